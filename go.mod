@@ -26,6 +26,7 @@ require (
 
 require (
 	github.com/danieljoos/wincred v1.2.3 // indirect
+	github.com/goccy/go-yaml v1.19.2 // indirect
 	golang.org/x/crypto v0.58.0 // indirect
 )
 

@@ -61,6 +61,7 @@ func (e *env) find() error {
 const (
 	groupServers     = "servers"
 	groupCredentials = "credentials"
+	groupEditors     = "editors"
 	groupLook        = "look"
 	groupGateway     = "gateway"
 )
@@ -93,9 +94,10 @@ func newRoot() *cobra.Command {
 	}
 	group(groupServers, "Servers:", e.addCommand(), e.removeCommand(), e.switchCommand(api.Enable), e.switchCommand(api.Disable),
 		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart))
+	group(groupEditors, "Editors:", e.importCommand(), e.editorsCommand(), e.connectCommand(), e.disconnectCommand(), e.stdioCommand())
 	group(groupCredentials, "Credentials:", append([]*cobra.Command{e.loginCommand(), e.logoutCommand()}, e.secretCommands()...)...)
-	group(groupLook, "Look and try:", e.statusCommand(), e.logsCommand(), e.toolsCommand(), e.callCommand(), e.doctorCommand())
-	group(groupGateway, "Gateway:", e.serveCommand(), e.quitCommand(), e.tokenCommand(), e.versionCommand())
+	group(groupLook, "Look and try:", e.statusCommand(), e.logsCommand(), e.activityCommand(), e.toolsCommand(), e.callCommand(), e.doctorCommand())
+	group(groupGateway, "Gateway:", e.serveCommand(), e.quitCommand(), e.autostartCommand(), e.tokenCommand(), e.versionCommand())
 	return root
 }
 

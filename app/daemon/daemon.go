@@ -8,12 +8,14 @@ import (
 	"sync"
 	"time"
 
+	"patchbay/core/activity"
 	"patchbay/core/api"
 	"patchbay/core/api/handler"
 	"patchbay/core/config"
 	"patchbay/core/gateway"
 	"patchbay/core/guard"
 	"patchbay/core/home"
+	"patchbay/core/inbox"
 	"patchbay/core/logfile"
 	"patchbay/core/redact"
 	"patchbay/core/remote"
@@ -52,6 +54,8 @@ type Daemon struct {
 	servers  *server.Set
 	gateway  *gateway.Gateway
 	feed     *handler.Feed
+	activity *activity.Log
+	inbox    *inbox.Inbox
 	http     *http.Server
 
 	ctx     context.Context
@@ -131,13 +135,16 @@ func (d *Daemon) build(adminToken string) {
 	d.servers = server.NewSet(server.Options{
 		Launcher: launcher, Changed: d.serverChanged, Logged: d.logFiles.Append, Secrets: d.secrets, Memory: d.store,
 	})
-	d.gateway = gateway.New(d.servers)
+	d.inbox = inbox.New(d.feed.PublishSnapshot)
+	d.gateway = gateway.New(d.servers, gateway.Options{Activity: d.activity, Inbox: d.inbox})
 	d.guard = guard.New(adminToken, d.trust)
 	d.http = d.guard.Server(guard.Routes{
 		MCP: d.gateway.Serve,
 		Admin: handler.New(handler.Backend{
 			Servers: d.servers, Config: d.config, Trust: d.trust, Store: d.store, Feed: d.feed, Reload: d.reload, Quit: d.quit,
 			Secrets: d.vault, Remotes: d.remotes, Resolve: launcher.Resolve, Mask: d.secrets.Mask,
+			Activity: d.activity, Inbox: d.inbox, Editors: d.newEditors(), Home: d.home,
+			Launcher: launcher, Redactor: d.secrets, Diagnose: d.diagnose,
 			MCP: func(w http.ResponseWriter, r *http.Request, name string) {
 				d.gateway.Serve(w, r, d.guard.Person(), name)
 			},

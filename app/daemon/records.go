@@ -65,3 +65,5 @@ func (d *Daemon) learnSecrets(launch config.Launch) {
 	d.secrets.AddEnv(launch.Env)
 	d.secrets.AddArgs(launch.Args)
 }
+
+func (d *Daemon) applyActivity(*config.Config) {}

@@ -38,6 +38,7 @@ type settings struct {
 func (d *Daemon) Status() api.Status {
 	status := *d.settings.facts.Load()
 	status.Warnings = append(slices.Clone(status.Warnings), d.notices.all()...)
+	status.Questions = d.inbox.Questions()
 	status.Servers = []api.Server{}
 	for _, s := range d.servers.All() {
 		status.Servers = append(status.Servers, s.Status())
@@ -90,6 +91,7 @@ func (d *Daemon) applyLocked(cfg *config.Config, configErr error) {
 	old := s.facts.Swap(facts)
 	d.guard.RequireToken(cfg.RequireToken)
 	d.gateway.Expel(d.guard.Admits)
+	d.applyActivity(cfg)
 	if old != nil && reflect.DeepEqual(old, facts) && reflect.DeepEqual(s.applied, cfg) {
 		return
 	}

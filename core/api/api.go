@@ -17,6 +17,8 @@ type Status struct {
 	Warnings    []string `json:"warnings"`
 	// Servers are in the config file's order.
 	Servers []Server `json:"servers"`
+	// Questions wait for the person, oldest first.
+	Questions []Question `json:"questions"`
 }
 
 // State is where a server is in its life.
@@ -159,7 +161,7 @@ const (
 	EventSnapshot EventType = "snapshot"
 	// EventServer carries the new state of one Server.
 	EventServer EventType = "server"
-	// EventRaise asks an open window to come to the front.
+	// EventRaise asks an open window to come to the front, and may carry a Place.
 	EventRaise EventType = "raise"
 	// EventQuit says that the person has asked Patchbay to quit.
 	EventQuit EventType = "quit"
@@ -170,6 +172,7 @@ type Event struct {
 	Type   EventType `json:"type"`
 	Status *Status   `json:"status,omitempty"`
 	Server *Server   `json:"server,omitempty"`
+	Place  *Place    `json:"place,omitempty"`
 }
 
 // Error is the body of every refusal.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"patchbay/core/activity"
+	"patchbay/core/inbox"
 	"patchbay/core/server"
 	"patchbay/core/trust"
 	"patchbay/core/wire"
@@ -23,8 +25,16 @@ var (
 	errRevoked  = wire.Errorf(wire.CodeUnavailable, "This client's access to Patchbay has been revoked.")
 )
 
+// Options are what a Gateway needs from the program around it.
+type Options struct {
+	Activity *activity.Log
+	// Inbox takes the questions that no editor can.
+	Inbox *inbox.Inbox
+}
+
 // Gateway serves a set of servers to editors.
 type Gateway struct {
+	options  Options
 	servers  *server.Set
 	sessions sessionTable
 	parked   parkingLot
@@ -36,8 +46,8 @@ type Gateway struct {
 }
 
 // New returns the audience of servers. Run keeps it going.
-func New(servers *server.Set) *Gateway {
-	g := &Gateway{servers: servers, changed: make(chan struct{}, 1)}
+func New(servers *server.Set, options Options) *Gateway {
+	g := &Gateway{options: options, servers: servers, changed: make(chan struct{}, 1)}
 	g.sessions.init()
 	servers.Serve(g)
 	return g

@@ -60,7 +60,7 @@ func startRig(t *testing.T, all scripts, launcher server.Launcher) *rig {
 
 func (r *rig) start() {
 	r.servers = server.NewSet(server.Options{Launcher: r.launcher})
-	g := gateway.New(r.servers)
+	g := gateway.New(r.servers, gateway.Options{})
 	r.gateway = g
 	r.configure(nil)
 	web := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

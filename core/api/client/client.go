@@ -110,11 +110,6 @@ func (c *Client) Reload(ctx context.Context) (api.Status, error) {
 	return status, err
 }
 
-// RaiseWindow asks the open window to come to the front.
-func (c *Client) RaiseWindow(ctx context.Context) error {
-	return c.do(ctx, request{method: http.MethodPost, path: "/window/raise"}, nil)
-}
-
 // Quit asks Patchbay to stop its servers and exit. It does not wait for that.
 func (c *Client) Quit(ctx context.Context) error {
 	return c.do(ctx, request{method: http.MethodPost, path: "/quit"}, nil)

@@ -8,8 +8,13 @@ import (
 	"fmt"
 	"net/http"
 
+	"patchbay/core/activity"
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/editors"
+	"patchbay/core/home"
+	"patchbay/core/inbox"
+	"patchbay/core/redact"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
 	"patchbay/core/server"
@@ -21,13 +26,22 @@ const maxBody = 1 << 20
 
 // Backend is what the API acts on.
 type Backend struct {
-	Servers *server.Set
-	Config  *config.File
-	Trust   *trust.File
-	Store   *store.Store
-	Feed    *Feed
-	Secrets *secret.Store
-	Remotes *remote.Opener
+	Servers  *server.Set
+	Config   *config.File
+	Trust    *trust.File
+	Store    *store.Store
+	Feed     *Feed
+	Secrets  *secret.Store
+	Remotes  *remote.Opener
+	Activity *activity.Log
+	Inbox    *inbox.Inbox
+	Editors  *editors.Manager
+	Home     home.Dir
+	// Launcher starts servers, also one that is only being tried.
+	Launcher server.Launcher
+	Redactor *redact.Redactor
+	// Diagnose returns a masked report of the installation.
+	Diagnose func(context.Context) (string, error)
 	// Resolve expands an entry as a start would, and Mask hides the secrets in a text.
 	Resolve func(context.Context, config.Server) (config.Launch, error)
 	Mask    func(string) string
@@ -37,6 +51,9 @@ type Backend struct {
 	MCP  func(w http.ResponseWriter, r *http.Request, server string)
 	Quit func()
 }
+
+// router adds a route under api.Prefix. An error from serve becomes the refusal.
+type router func(method, path string, serve func(http.ResponseWriter, *http.Request) error)
 
 // New returns the API's routes.
 func New(b Backend) http.Handler {
@@ -55,7 +72,6 @@ func New(b Backend) http.Handler {
 	route(http.MethodGet, "/servers/{name}", b.show)
 	route(http.MethodDelete, "/servers/{name}", b.remove)
 	route(http.MethodPost, "/servers/{name}/{action}", b.act)
-	route(http.MethodGet, "/servers/{name}/logs", b.logs)
 	route(http.MethodGet, "/servers/{name}/history", b.history)
 	route(http.MethodPost, "/servers/{name}/login", b.beginLogin)
 	route(http.MethodGet, "/servers/{name}/login/{id}", b.awaitLogin)
@@ -64,9 +80,17 @@ func New(b Backend) http.Handler {
 	route(http.MethodPut, "/clients/{name}/token", b.token)
 	route(http.MethodDelete, "/clients/{name}/token", b.revoke)
 	route(http.MethodPost, "/reload", b.reload)
-	route(http.MethodPost, "/window/raise", b.raise)
 	route(http.MethodPost, "/quit", b.quit)
 	b.secretRoutes(route)
+	b.logRoutes(route)
+	b.entryRoutes(route)
+	b.catalogRoutes(route)
+	b.questionRoutes(route)
+	b.activityRoutes(route)
+	b.settingsRoutes(route)
+	b.windowRoutes(route)
+	b.editorRoutes(route)
+	b.importRoutes(route)
 	for _, path := range []string{"/mcp", "/mcp/{name}"} {
 		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })
 	}
@@ -97,11 +121,6 @@ func (b Backend) reload(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return b.status(w, r)
-}
-
-func (b Backend) raise(w http.ResponseWriter, _ *http.Request) error {
-	b.Feed.Publish(api.Event{Type: api.EventRaise})
-	return noContent(w, nil)
 }
 
 func (b Backend) quit(w http.ResponseWriter, _ *http.Request) error {

@@ -11,7 +11,7 @@ import (
 	"patchbay/core/secret"
 )
 
-func (b Backend) secretRoutes(route func(method, path string, serve func(http.ResponseWriter, *http.Request) error)) {
+func (b Backend) secretRoutes(route router) {
 	route(http.MethodGet, "/secrets", b.listSecrets)
 	route(http.MethodPut, "/secrets/{name}", b.setSecret)
 	route(http.MethodDelete, "/secrets/{name}", b.removeSecret)

@@ -3,19 +3,13 @@ package handler
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 	"time"
 
-	"patchbay/core/api"
 	"patchbay/core/wait"
 	"patchbay/core/wire"
 )
 
-const (
-	writeTimeout = 30 * time.Second
-	// logPace gathers a flood of lines into a few events a second.
-	logPace = 50 * time.Millisecond
-)
+const writeTimeout = 30 * time.Second
 
 func (b Backend) events(w http.ResponseWriter, r *http.Request) error {
 	s := b.Feed.subscribe()
@@ -31,32 +25,6 @@ func (b Backend) events(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-}
-
-func (b Backend) logs(w http.ResponseWriter, r *http.Request) error {
-	s, err := b.find(r.PathValue("name"))
-	if err != nil {
-		return err
-	}
-	tail, query := 0, r.URL.Query()
-	if query.Has("tail") {
-		if tail, err = strconv.Atoi(query.Get("tail")); err != nil || tail < 0 {
-			return badRequest("tail must be a number of lines")
-		}
-	}
-	lines, grown := s.Log().Since(0, tail)
-	if follow, _ := strconv.ParseBool(query.Get("follow")); !follow {
-		writeJSON(w, http.StatusOK, api.Logs{Lines: lines})
-		return nil
-	}
-	var seq uint64
-	for send(w, "logs", api.Logs{Lines: lines}) && grown != nil && wait.Sleep(r.Context(), logPace) == nil && wait.For(r.Context(), grown) == nil {
-		if len(lines) > 0 {
-			seq = lines[len(lines)-1].Seq
-		}
-		lines, grown = s.Log().Since(seq, 0)
-	}
-	return nil
 }
 
 // send reports false if the client has gone or stopped reading.

@@ -1,0 +1,3 @@
+package handler
+
+func (b Backend) editorRoutes(router) {}

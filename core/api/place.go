@@ -1,0 +1,20 @@
+package api
+
+// Pane is one of the window's pages.
+type Pane string
+
+// The panes.
+const (
+	PaneServers  Pane = "servers"
+	PaneAdd      Pane = "add"
+	PaneEditors  Pane = "editors"
+	PaneActivity Pane = "activity"
+	PaneLogs     Pane = "logs"
+	PaneSettings Pane = "settings"
+)
+
+// Place is what the window is asked to show. The zero value leaves it as it is.
+type Place struct {
+	Pane   Pane   `json:"pane,omitempty"`
+	Server string `json:"server,omitempty"`
+}
