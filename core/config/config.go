@@ -31,7 +31,8 @@ type Config struct {
 	Listen       string
 	RequireToken bool
 	// Secrets says where credentials are kept: "keychain" or "file". SecretsVar overrides the file's word.
-	Secrets string
+	Secrets  string
+	Activity Activity
 	// Servers are in the file's order, bad entries included. No two share a name.
 	Servers  []Server
 	Warnings []Problem
@@ -39,7 +40,10 @@ type Config struct {
 
 // Default returns what an empty file means.
 func Default() *Config {
-	return &Config{Listen: defaultListen, RequireToken: true, Secrets: cmp.Or(secretsOverride(), defaultSecrets)}
+	return &Config{
+		Listen: defaultListen, RequireToken: true, Secrets: cmp.Or(secretsOverride(), defaultSecrets),
+		Activity: Activity{RetentionDays: defaultRetentionDays},
+	}
 }
 
 // SecretsVar is the environment variable that overrides the "secrets" key.
@@ -70,6 +74,8 @@ type Server struct {
 	MaxFailures    int
 	// Tools are definitions, in standard JSON, to show before the first start.
 	Tools []json.RawMessage
+	// Filter is kept out of Launch because changing it must not restart the server.
+	Filter ToolFilter
 
 	// Problem, if set, keeps this server alone from starting.
 	Problem  *Problem

@@ -125,15 +125,11 @@ func removing(name string) change {
 
 func switching(name string, disabled bool) change {
 	return func(doc *jsonc.Document) (*jsonc.Document, error) {
-		switch entry := doc.Root().Get(serversKey).Get(name); entry.Kind() {
-		case jsonc.Absent:
-			return nil, fmt.Errorf("%w %s", ErrNoServer, quote(name))
-		case jsonc.Object:
-			return switchEntry(doc, entry, disabled)
-		default:
-			problem := &Problem{Message: "the entry of " + quote(name) + " is not an object", Hint: "Correct it, or remove it."}
-			return nil, problem.at(doc.Position(entry))
+		entry, err := findEntry(doc, name)
+		if err != nil {
+			return nil, err
 		}
+		return switchEntry(doc, entry.Value, disabled)
 	}
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -9,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"patchbay/core/jsonc"
 )
 
 // Entry is a server to add. It has either a Command or a URL.
@@ -43,25 +40,17 @@ func (e Entry) encode() (json.RawMessage, error) {
 	if problem := e.check(); problem != nil {
 		return nil, problem
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(entryJSON{
+	value, err := marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
 		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd,
 	})
 	if err != nil {
 		return nil, err
 	}
-	// Reading it back holds it to the same rules as an entry typed into the file.
-	doc, err := jsonc.Parse(out.Bytes())
-	if err != nil {
-		return nil, err
+	if problem := (RawEntry{e.Name, value}).Read().Problem; problem != nil {
+		return nil, problem
 	}
-	if p := readServer(doc, jsonc.Member{Name: e.Name, Key: doc.Root(), Value: doc.Root()}).Problem; p != nil {
-		return nil, &Problem{Message: p.Message, Hint: p.Hint}
-	}
-	return out.Bytes(), nil
+	return value, nil
 }
 
 func (e Entry) check() *Problem {

@@ -50,8 +50,6 @@ var laterKeys = map[string]laterKey{
 	"clients":  {scope: inFile},
 
 	"container":     {scope: inServer},
-	"includeTools":  {scope: inServer},
-	"excludeTools":  {scope: inServer},
 	"expectedTools": {scope: inServer},
 	"onDrift":       {scope: inServer},
 }
@@ -71,6 +69,9 @@ var otherSpellings = map[string]string{
 	"transport":        "type",
 	"uri":              "url",
 	"http_headers":     "headers",
+	"disabledtools":    ExcludeToolsKey,
+	"disabled_tools":   ExcludeToolsKey,
+	"enabled_tools":    IncludeToolsKey,
 }
 
 func findLaterKey(name string, where scope) (laterKey, bool) {

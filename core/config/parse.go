@@ -62,6 +62,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"listen":       (*fileReader).listen,
 	"requireToken": func(r *fileReader, m jsonc.Member) { r.config.RequireToken = r.boolean(m) },
 	"secrets":      (*fileReader).secrets,
+	"activity":     (*fileReader).activity,
 	serversKey:     (*fileReader).servers,
 }
 

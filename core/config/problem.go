@@ -45,6 +45,9 @@ func (p *Problem) at(place textfile.Position) *Problem {
 	return p
 }
 
+// unplaced is for a problem in text that is not in the file.
+func (p *Problem) unplaced() *Problem { return &Problem{Message: p.Message, Hint: p.Hint} }
+
 // quote makes a name safe to print: short, and with no control characters.
 func quote(name string) string {
 	const longest = 80

@@ -50,6 +50,9 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 	"isolation":   (*serverReader).isolation,
 	"tools":       (*serverReader).tools,
 
+	IncludeToolsKey: (*serverReader).includeTools,
+	ExcludeToolsKey: (*serverReader).excludeTools,
+
 	"idleTimeout":    (*serverReader).idleTimeout,
 	"timeout":        func(r *serverReader, m jsonc.Member) { r.server.Timeout = r.duration(m) },
 	"connectTimeout": func(r *serverReader, m jsonc.Member) { r.server.ConnectTimeout = r.duration(m) },
@@ -204,7 +207,7 @@ func (r *serverReader) tools(m jsonc.Member) {
 			r.fail(tool, `each of "tools" must be a tool's definition, with a "name"`, hint)
 		case !warned:
 			warned = true
-			r.warn(tool, `names in "tools" are ignored, and all of the server's tools are offered`, hint)
+			r.warn(tool, `names in "tools" are ignored, and all of the server's tools are offered`, `List them in "includeTools" to offer only these.`)
 		}
 	}
 }

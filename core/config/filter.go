@@ -1,0 +1,61 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"patchbay/core/glob"
+	"patchbay/core/jsonc"
+)
+
+// The keys of a ToolFilter.
+const (
+	IncludeToolsKey = "includeTools"
+	ExcludeToolsKey = "excludeTools"
+)
+
+// ToolFilter says which of a server's tools are offered. The zero value shows all.
+type ToolFilter struct {
+	// A nil Include means all, and an empty one none. Exclude wins over it.
+	Include, Exclude glob.List
+}
+
+// Shows takes a tool's name as its server spells it.
+func (f ToolFilter) Shows(tool string) bool {
+	return (f.Include == nil || f.Include.Match(tool)) && !f.Exclude.Match(tool)
+}
+
+// IsZero tells whether there is no filter.
+func (f ToolFilter) IsZero() bool { return f.Include == nil && len(f.Exclude) == 0 }
+
+// Equal tells whether two filters are written alike.
+func (f ToolFilter) Equal(other ToolFilter) bool {
+	return (f.Include == nil) == (other.Include == nil) && slices.Equal(f.Include, other.Include) && slices.Equal(f.Exclude, other.Exclude)
+}
+
+// patterns never returns nil. A list that cannot be read is given as unread,
+// which must hide every tool, lest one show that the person meant to hide.
+func (r *serverReader) patterns(m jsonc.Member, unread glob.List) glob.List {
+	const hint = `Write it as ["read_file", "list_*"].`
+	if !r.expect(m, jsonc.Array, hint) {
+		return unread
+	}
+	list := glob.List{}
+	for element := range m.Value.Elements() {
+		pattern := strings.TrimSpace(element.Text())
+		if element.Kind() != jsonc.String || pattern == "" {
+			r.fail(element, "each of "+quote(m.Name)+" must be a tool's name, or a pattern with * and ?", hint)
+			return unread
+		}
+		list = append(list, pattern)
+	}
+	return list
+}
+
+func (r *serverReader) includeTools(m jsonc.Member) {
+	r.server.Filter.Include = r.patterns(m, glob.List{})
+}
+
+func (r *serverReader) excludeTools(m jsonc.Member) {
+	r.server.Filter.Exclude = r.patterns(m, glob.List{"*"})
+}

@@ -1,0 +1,144 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
+)
+
+// Set writes a value, as encoding/json spells it, at a path of keys such as
+// {"activity", "payloads"}. One that spells null removes the key. A value that
+// would make the file unusable is refused with a *Problem.
+func (f *File) Set(path []string, value any) error {
+	if len(path) == 0 {
+		return errors.New("no key was named")
+	}
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) { return put(doc, path, value) })
+}
+
+// Key is a key of an entry with its new value, which is as for Set.
+type Key struct {
+	Name  string
+	Value any
+}
+
+// SetServerKey is Set for a key of one entry. It returns ErrNoServer for an
+// unknown name, and a *Problem for a value that would spoil a good entry.
+func (f *File) SetServerKey(name, key string, value any) error {
+	return f.UpdateServer(name, func(Server) ([]Key, error) { return []Key{{key, value}}, nil })
+}
+
+// UpdateServer is SetServerKey for values that depend on the entry. No other
+// edit comes between compute and the write, so compute must not edit the file.
+func (f *File) UpdateServer(name string, compute func(current Server) ([]Key, error)) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		entry, err := findEntry(doc, name)
+		if err != nil {
+			return nil, err
+		}
+		before := readServer(doc, entry)
+		keys, err := compute(before)
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			if doc, err = put(doc, []string{serversKey, name, key.Name}, key.Value); err != nil {
+				return nil, err
+			}
+		}
+		if entry, err = findEntry(doc, name); err != nil {
+			return nil, err
+		}
+		if problem := readServer(doc, entry).Problem; problem != nil && before.Problem == nil {
+			return nil, problem.unplaced()
+		}
+		return doc, nil
+	})
+}
+
+// findEntry refuses an entry that is not an object, since it has no keys to edit.
+func findEntry(doc *jsonc.Document, name string) (jsonc.Member, error) {
+	for entry := range doc.Root().Get(serversKey).Members() {
+		if entry.Name != name {
+			continue
+		}
+		if entry.Value.Kind() != jsonc.Object {
+			problem := &Problem{Message: "the entry of " + quote(name) + " is not an object", Hint: "Correct it, or remove it."}
+			return entry, problem.at(doc.Position(entry.Value))
+		}
+		return entry, nil
+	}
+	return jsonc.Member{}, fmt.Errorf("%w %s", ErrNoServer, quote(name))
+}
+
+func put(doc *jsonc.Document, path []string, value any) (*jsonc.Document, error) {
+	text, err := marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	if string(text) == "null" {
+		return doc.Delete(path)
+	}
+	return doc.Put(path, text)
+}
+
+// marshal leaves & and < as a person would type them.
+func marshal(value any) (json.RawMessage, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// RawEntry is a whole entry as the file would spell it.
+type RawEntry struct {
+	Name string
+	JSON json.RawMessage
+}
+
+// Read holds the entry to the rules of one in the file. Its Problem, which has
+// no place, tells what is wrong.
+func (e RawEntry) Read() Server {
+	doc, err := jsonc.Parse(e.JSON)
+	if err != nil || doc.Root().Kind() == jsonc.Absent || !utf8.ValidString(e.Name) {
+		return Server{Name: e.Name, Problem: &Problem{Message: "the entry is not JSON in UTF-8", Hint: `Write it as {"command": ..., "args": [...]}.`}}
+	}
+	server := readServer(doc, jsonc.Member{Name: e.Name, Key: doc.Root(), Value: doc.Root()})
+	server.Line = 0
+	for text := range server.places {
+		server.places[text] = textfile.Position{}
+	}
+	for i := range server.Warnings {
+		server.Warnings[i] = *server.Warnings[i].unplaced()
+	}
+	if server.Problem != nil {
+		server.Problem = server.Problem.unplaced()
+	}
+	return server
+}
+
+// AddAll writes new last entries in one write: all of them, or none. An error
+// names the entry, and wraps ErrExists or a *Problem.
+func (f *File) AddAll(entries ...RawEntry) error {
+	for _, entry := range entries {
+		if problem := entry.Read().Problem; problem != nil {
+			problem.Message = "the server " + quote(entry.Name) + ": " + problem.Message
+			return problem
+		}
+	}
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		for _, entry := range entries {
+			var err error
+			if doc, err = adding(entry.Name, entry.JSON)(doc); err != nil {
+				return nil, err
+			}
+		}
+		return doc, nil
+	})
+}

@@ -1,0 +1,110 @@
+package jsonc
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// At follows keys from n. It is Absent if one of them is.
+func (n Node) At(path ...string) Node {
+	for _, name := range path {
+		n = n.Get(name)
+	}
+	return n
+}
+
+// Put makes the key at a path, which must not be empty, hold a value. It makes
+// the objects on the way, and leaves alone each part that has its value already.
+func (d *Document) Put(path []string, value json.RawMessage) (*Document, error) {
+	d, err := d.EnsureRoot()
+	if err != nil {
+		return nil, err
+	}
+	name, above := path[len(path)-1], path[:len(path)-1]
+	member, err := newMember(name, value)
+	if err != nil {
+		return nil, err
+	}
+	switch parent := d.root.At(above...); {
+	case parent.Kind() != Object && len(above) > 0:
+		return d.Put(above, json.RawMessage("{"+member.inline()+"}"))
+	case parent.Index(name) < 0:
+		return d.Append(parent, name, value)
+	}
+	return d.morph(func(d *Document) Node { return d.root.At(path...) }, member.Value)
+}
+
+// Delete takes out the key at a path, as often as it is written, if it is there.
+func (d *Document) Delete(path []string) (*Document, error) {
+	name, above := path[len(path)-1], path[:len(path)-1]
+	return d.prune(func(d *Document) Node { return d.root.At(above...) }, func(m Member) bool { return m.Name == name })
+}
+
+// Rename changes a member's key.
+func (d *Document) Rename(object Node, index int, name string) (*Document, error) {
+	member, err := newMember(name, json.RawMessage("null"))
+	if err != nil {
+		return nil, err
+	}
+	return d.Replace(object.member(index).Key, member.Key.inline())
+}
+
+// finder finds one value anew in each document that an edit returns.
+type finder func(*Document) Node
+
+func (d *Document) morph(find finder, want Node) (*Document, error) {
+	switch have := find(d); {
+	case have.Kind() == Object && want.Kind() == Object:
+		return d.morphObject(find, want)
+	case have.Kind() == Array && want.Kind() == Array:
+		return d.morphArray(have, want)
+	case have.same(want):
+		return d, nil
+	default:
+		return d.Replace(have, want.inline())
+	}
+}
+
+func (d *Document) morphObject(find finder, want Node) (*Document, error) {
+	for member := range want.Members() {
+		var err error
+		if find(d).Index(member.Name) < 0 {
+			d, err = d.Append(find(d), member.Name, member.Value.JSON())
+		} else {
+			d, err = d.morph(func(d *Document) Node { return find(d).Get(member.Name) }, member.Value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return d.prune(find, func(m Member) bool { return want.Index(m.Name) < 0 })
+}
+
+func (d *Document) prune(find finder, unwanted func(Member) bool) (*Document, error) {
+	for {
+		i := slices.IndexFunc(slices.Collect(find(d).Members()), unwanted)
+		if i < 0 {
+			return d, nil
+		}
+		var err error
+		if d, err = d.Remove(find(d), i); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (d *Document) morphArray(have, want Node) (*Document, error) {
+	if have.same(want) {
+		return d, nil
+	}
+	return d.Replace(have, want.inline())
+}
+
+// same compares two values, whatever their layout and escapes.
+func (n Node) same(other Node) bool {
+	return n.Kind() == other.Kind() && n.Text() == other.Text() &&
+		slices.EqualFunc(slices.Collect(n.Elements()), slices.Collect(other.Elements()), Node.same) &&
+		slices.EqualFunc(slices.Collect(n.Members()), slices.Collect(other.Members()), func(a, b Member) bool {
+			return a.Name == b.Name && a.Value.same(b.Value)
+		})
+}
