@@ -1,0 +1,58 @@
+// Package dialect translates servers as editors, READMEs and command lines
+// write them into entries of Patchbay's config.
+package dialect
+
+import "time"
+
+// Dialect is one editor's way to write a server. Its value is the editor's id.
+type Dialect string
+
+// The dialects.
+const (
+	// Any is for text of unknown origin. Where its shape does not give an
+	// editor away, it means what it would in Patchbay's own config.
+	Any Dialect = ""
+
+	ClaudeDesktop Dialect = "claude-desktop"
+	ClaudeCode    Dialect = "claude-code"
+	Cursor        Dialect = "cursor"
+	VSCode        Dialect = "vscode"
+	Windsurf      Dialect = "windsurf"
+	Zed           Dialect = "zed"
+	Cline         Dialect = "cline"
+	Continue      Dialect = "continue"
+	Codex         Dialect = "codex"
+	Gemini        Dialect = "gemini"
+	OpenCode      Dialect = "opencode"
+	Goose         Dialect = "goose"
+	Junie         Dialect = "junie"
+)
+
+// rules are what the same keys and values mean in one dialect and not in another.
+type rules struct {
+	format format
+	// lists are the ways from the top of a file to its servers.
+	lists     [][]string
+	variables syntax
+	// timeout is the unit of "timeout". Without one, the number's size decides.
+	timeout time.Duration
+}
+
+var mcpServers = [][]string{{"mcpServers"}}
+
+var dialects = map[Dialect]rules{
+	Any:           {lists: mcpServers, variables: native | braced | envPrefix | editorNames | tildes},
+	ClaudeDesktop: {lists: mcpServers},
+	ClaudeCode:    {lists: mcpServers, variables: braced, timeout: time.Millisecond},
+	Cursor:        {lists: mcpServers, variables: envPrefix | editorNames},
+	VSCode:        {lists: [][]string{{"servers"}, {"mcp", "servers"}}, variables: envPrefix | editorNames | tildes},
+	Windsurf:      {lists: mcpServers, variables: envPrefix | filePrefix},
+	Zed:           {lists: [][]string{{"context_servers"}}},
+	Cline:         {lists: mcpServers, variables: envPrefix, timeout: time.Second},
+	Continue:      {lists: mcpServers, variables: doubleBraced, format: yamlFormat},
+	Codex:         {lists: [][]string{{"mcp_servers"}}, format: tomlFormat, timeout: time.Second},
+	Gemini:        {lists: mcpServers, variables: braced | bare | percent, timeout: time.Millisecond},
+	OpenCode:      {lists: [][]string{{"mcp", "servers"}, {"mcp"}}, variables: dollarless, timeout: time.Millisecond},
+	Goose:         {lists: [][]string{{"extensions"}}, format: yamlFormat, timeout: time.Second},
+	Junie:         {lists: mcpServers},
+}
