@@ -82,6 +82,9 @@ func closingBrace(text string) int {
 
 // substitute returns the value of what stands between ${ and }.
 func (v Variables) substitute(reference string, depth int) (string, *Problem) {
+	if reference == "~" {
+		return "~", nil
+	}
 	head, fallback, hasFallback := strings.Cut(reference, ":-")
 	if head == "userHome" {
 		return v.home()

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"unicode/utf8"
 
 	"patchbay/core/jsonc"
-	"patchbay/core/textfile"
 )
 
 // Set writes a value, as encoding/json spells it, at a path of keys such as
@@ -94,51 +92,4 @@ func marshal(value any) (json.RawMessage, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	return bytes.TrimSpace(out.Bytes()), err
-}
-
-// RawEntry is a whole entry as the file would spell it.
-type RawEntry struct {
-	Name string
-	JSON json.RawMessage
-}
-
-// Read holds the entry to the rules of one in the file. Its Problem, which has
-// no place, tells what is wrong.
-func (e RawEntry) Read() Server {
-	doc, err := jsonc.Parse(e.JSON)
-	if err != nil || doc.Root().Kind() == jsonc.Absent || !utf8.ValidString(e.Name) {
-		return Server{Name: e.Name, Problem: &Problem{Message: "the entry is not JSON in UTF-8", Hint: `Write it as {"command": ..., "args": [...]}.`}}
-	}
-	server := readServer(doc, jsonc.Member{Name: e.Name, Key: doc.Root(), Value: doc.Root()})
-	server.Line = 0
-	for text := range server.places {
-		server.places[text] = textfile.Position{}
-	}
-	for i := range server.Warnings {
-		server.Warnings[i] = *server.Warnings[i].unplaced()
-	}
-	if server.Problem != nil {
-		server.Problem = server.Problem.unplaced()
-	}
-	return server
-}
-
-// AddAll writes new last entries in one write: all of them, or none. An error
-// names the entry, and wraps ErrExists or a *Problem.
-func (f *File) AddAll(entries ...RawEntry) error {
-	for _, entry := range entries {
-		if problem := entry.Read().Problem; problem != nil {
-			problem.Message = "the server " + quote(entry.Name) + ": " + problem.Message
-			return problem
-		}
-	}
-	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
-		for _, entry := range entries {
-			var err error
-			if doc, err = adding(entry.Name, entry.JSON)(doc); err != nil {
-				return nil, err
-			}
-		}
-		return doc, nil
-	})
 }

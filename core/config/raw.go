@@ -1,0 +1,106 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"unicode/utf8"
+
+	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
+)
+
+// RawEntry is a whole entry as the file would spell it.
+type RawEntry struct {
+	Name string
+	JSON json.RawMessage
+}
+
+// Read holds the entry to the rules of one in the file. Its Problem, which has
+// no place, tells what is wrong.
+func (e RawEntry) Read() Server {
+	doc, err := jsonc.Parse(e.JSON)
+	if err != nil || doc.Root().Kind() == jsonc.Absent || !utf8.ValidString(e.Name) {
+		return Server{Name: e.Name, Problem: &Problem{Message: "the entry is not JSON in UTF-8", Hint: `Write it as {"command": ..., "args": [...]}.`}}
+	}
+	server := readServer(doc, jsonc.Member{Name: e.Name, Key: doc.Root(), Value: doc.Root()})
+	server.Line = 0
+	for text := range server.places {
+		server.places[text] = textfile.Position{}
+	}
+	for i := range server.Warnings {
+		server.Warnings[i] = *server.Warnings[i].unplaced()
+	}
+	if server.Problem != nil {
+		server.Problem = server.Problem.unplaced()
+	}
+	return server
+}
+
+// AddAll writes new last entries in one write: all of them, or none. An error
+// names the entry, and wraps ErrExists or a *Problem.
+func (f *File) AddAll(entries ...RawEntry) error {
+	for _, entry := range entries {
+		if problem := entry.Read().Problem; problem != nil {
+			problem.Message = "the server " + quote(entry.Name) + ": " + problem.Message
+			return problem
+		}
+	}
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		for _, entry := range entries {
+			var err error
+			if doc, err = adding(entry.Name, entry.JSON)(doc); err != nil {
+				return nil, err
+			}
+		}
+		return doc, nil
+	})
+}
+
+// Entries returns the file's entries in order, as compact standard JSON. A
+// missing file has none.
+func (f *File) Entries() ([]RawEntry, error) {
+	data, err := f.read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	doc, _, err := parseDocument(data)
+	if err != nil {
+		return nil, err
+	}
+	var entries []RawEntry
+	for entry := range doc.Root().Get(serversKey).Members() {
+		entries = append(entries, RawEntry{entry.Name, entry.Value.JSON()})
+	}
+	return entries, nil
+}
+
+// Rewrite makes an entry into the one that compute returns, whose name may be
+// new. Only what differs is written, so its comments, order and place stay. As
+// for UpdateServer, compute runs under the file's lock.
+func (f *File) Rewrite(name string, compute func(current RawEntry) (RawEntry, error)) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		entry, err := findEntry(doc, name)
+		if err != nil {
+			return nil, err
+		}
+		next, err := compute(RawEntry{name, entry.Value.JSON()})
+		if err != nil {
+			return nil, err
+		}
+		if problem := next.Read().Problem; problem != nil {
+			return nil, problem
+		}
+		if doc, err = doc.Put([]string{serversKey, name}, next.JSON); err != nil || next.Name == name {
+			return doc, err
+		}
+		servers := doc.Root().Get(serversKey)
+		if servers.Index(next.Name) >= 0 {
+			return nil, fmt.Errorf("%w %s", ErrExists, quote(next.Name))
+		}
+		return doc.Rename(servers, servers.Index(name), next.Name)
+	})
+}
