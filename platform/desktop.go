@@ -55,3 +55,7 @@ func CheckDesktop() error {
 	}
 	return nil
 }
+
+// LeaveOwnConsole closes the console that Windows opens for a program started
+// at login or by a double click. Elsewhere, and in a terminal, it does nothing.
+func LeaveOwnConsole() { leaveOwnConsole() }

@@ -18,3 +18,16 @@ type Place struct {
 	Pane   Pane   `json:"pane,omitempty"`
 	Server string `json:"server,omitempty"`
 }
+
+// Args are the arguments that open patchbay-window at p. Each value is joined to
+// its flag, so that no name can pass for another flag.
+func (p Place) Args() []string {
+	var args []string
+	if p.Pane != "" {
+		args = append(args, "--pane="+string(p.Pane))
+	}
+	if p.Server != "" {
+		args = append(args, "--server="+p.Server)
+	}
+	return args
+}

@@ -1,0 +1,84 @@
+package platform
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Autostart is an entry in the system's list of what to start at login.
+type Autostart struct {
+	// ID names the entry to the system, in reverse domain form, and Name to people.
+	ID, Name string
+	// Program is an absolute path.
+	Program string
+	Args    []string
+}
+
+// AutostartState is what the system holds for an Autostart.
+type AutostartState struct {
+	On bool
+	// Elsewhere is the program that the entry starts, if that is not the
+	// Autostart's own, as after a move. Switching it on again mends that.
+	Elsewhere string
+}
+
+// State reads the entry. One that the system's own settings have switched off counts as off.
+func (a Autostart) State() (AutostartState, error) {
+	program, err := readAutostart(a.ID)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && program == "":
+		return AutostartState{}, nil
+	case err != nil:
+		return AutostartState{}, fmt.Errorf("cannot tell whether %s starts at login: %w", a.Name, err)
+	case sameFile(program, a.Program):
+		return AutostartState{On: true}, nil
+	}
+	return AutostartState{On: true, Elsewhere: program}, nil
+}
+
+// Set writes the entry or removes it. It starts and stops nothing now.
+func (a Autostart) Set(on bool) error {
+	if !on {
+		if err := removeAutostart(a.ID); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot stop %s from starting at login: %w", a.Name, err)
+		}
+		return nil
+	}
+	for _, word := range a.command() {
+		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
+			return fmt.Errorf("cannot start %s at login: %q holds a character that the system's list cannot; rename it", a.Name, word)
+		}
+	}
+	if err := writeAutostart(a); err != nil {
+		return fmt.Errorf("cannot start %s at login: %w", a.Name, err)
+	}
+	return nil
+}
+
+func (a Autostart) command() []string { return append([]string{a.Program}, a.Args...) }
+
+// OwnProgram returns a lasting path of this program. The PATH's is preferred,
+// since package managers keep a link there and move its target at each upgrade.
+func OwnProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where this program is: %w", err)
+	}
+	if listed, err := exec.LookPath(filepath.Base(self)); err == nil && sameFile(listed, self) {
+		return listed, nil
+	}
+	return self, nil
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
