@@ -21,7 +21,7 @@ const (
 // OpenWindow starts the settings window, which may outlive this process. It
 // returns once the window has survived its start, or has handed over to one
 // that was already open.
-func OpenWindow() error {
+func OpenWindow(args ...string) error {
 	if err := CheckDisplay(); err != nil {
 		return fmt.Errorf("cannot open the window: %w; `patchbay status` shows the same in a terminal", err)
 	}
@@ -36,7 +36,7 @@ func OpenWindow() error {
 	}
 	_ = os.Remove(stderr.Name()) // Windows refuses until the file is closed.
 
-	cmd := exec.Command(path)
+	cmd := exec.Command(path, args...)
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = windowAttributes()
 	ended := make(chan error, 1)

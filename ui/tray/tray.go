@@ -19,7 +19,7 @@ type Options struct {
 	Name   string
 	Client *client.Client
 	// OpenWindow may block for a moment. Its error is shown in the menu.
-	OpenWindow func() error
+	OpenWindow func(args ...string) error
 	Log        *slog.Logger
 }
 
