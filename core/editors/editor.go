@@ -1,0 +1,81 @@
+package editors
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"patchbay/core/editors/inplace"
+)
+
+// EntryName is what our entry is called. Editors put it before each tool's
+// name, and count it against their limit on that name's length.
+const EntryName = "bay"
+
+// MaxFileSize bounds an editor's file, in bytes.
+const MaxFileSize = 256 << 20
+
+// ErrUnknown means that the table has no such editor.
+var ErrUnknown = errors.New("there is no editor named")
+
+// Editor describes one editor on every system.
+type Editor struct {
+	// ID names it in commands and routes, and is the name of its client.
+	ID   string
+	Name string
+	// Section says where in its file the servers stand.
+	Section inplace.Section
+	// ToolCap is the most tools that it takes, or 0 if no limit is known.
+	ToolCap int
+
+	// files lists where its user-level file may be; File picks one.
+	files func(Machine) []string
+	// command is its program on the PATH, if it has one.
+	command string
+	// entry is our entry, as JSON with $URL and $BEARER. If empty, the editor runs the bridge.
+	entry string
+	// blank starts a file that we make, where the editor wants more than our entry.
+	blank string
+}
+
+// All returns every editor that Patchbay knows.
+func All() []Editor { return slices.Clone(table) }
+
+// Lookup finds an editor by its ID or name, in any letter case, or returns ErrUnknown.
+func Lookup(id string) (Editor, error) {
+	var ids []string
+	for _, e := range table {
+		if strings.EqualFold(id, e.ID) || strings.EqualFold(id, e.Name) {
+			return e, nil
+		}
+		ids = append(ids, e.ID)
+	}
+	return Editor{}, fmt.Errorf("%w %q; Patchbay knows %s", ErrUnknown, id, strings.Join(ids, ", "))
+}
+
+// Files lists every place where the editor's user-level file may be, the preferred first.
+func (e Editor) Files(m Machine) []string { return slices.Compact(e.files(m)) }
+
+// File is the first of Files that exists, else the first whose folder does, else the first.
+func (e Editor) File(m Machine) string {
+	files := e.Files(m)
+	if i := slices.IndexFunc(files, exists); i >= 0 {
+		return files[i]
+	}
+	return files[max(0, slices.IndexFunc(files, func(file string) bool { return exists(filepath.Dir(file)) }))]
+}
+
+// Found tells whether the editor seems to be installed: its file, its own folder or its program is there.
+func (e Editor) Found(m Machine) bool {
+	file := e.File(m)
+	folder := filepath.Dir(file)
+	return exists(file) || folder != filepath.Clean(m.Home) && exists(folder) || e.command != "" && m.HasCommand(e.command)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil && filepath.IsAbs(path)
+}
