@@ -22,6 +22,10 @@ const (
 	maxSafeInteger   = 1<<53 - 1
 )
 
+// HeaderBridged marks a request that its editor wrote to stdio, and so without
+// Mcp-Param-* headers. The gateway, which has every tool's schema, makes them for the server.
+const HeaderBridged = "Patchbay-Bridged"
+
 var subjectKeys = map[string]string{
 	CallTool: "name", GetPrompt: "name", ReadResource: "uri",
 	GetTask: "taskId", UpdateTask: "taskId", CancelTask: "taskId",

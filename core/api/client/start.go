@@ -1,0 +1,41 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"patchbay/core/home"
+	"patchbay/platform"
+)
+
+// BackgroundCommand is the hidden command that starts Patchbay and exits. That
+// leaves Patchbay nobody's child, so it survives an editor that ends its whole tree.
+const BackgroundCommand = "background"
+
+// StartGateway starts Patchbay unless it is running, with its tray where there
+// is a desktop, and returns once it listens. Patchbay outlives the caller.
+func (c *Client) StartGateway(ctx context.Context) error {
+	if _, err := c.home.Address(ctx); err == nil {
+		return nil
+	}
+	program, err := platform.FindGatewayProgram()
+	if err != nil {
+		return fmt.Errorf("cannot start Patchbay: %w", err)
+	}
+	cmd := exec.CommandContext(ctx, program, BackgroundCommand)
+	if usual, _ := home.Find(); usual != c.home {
+		cmd.Env = append(os.Environ(), home.EnvVar+"="+string(c.home))
+	}
+	cmd.SysProcAttr = platform.WithoutTerminal()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		complaint := strings.TrimPrefix(strings.TrimSpace(string(output)), "patchbay: ")
+		return errors.New("cannot start Patchbay: " + cmp.Or(complaint, err.Error()))
+	}
+	return nil
+}
