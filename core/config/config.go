@@ -84,6 +84,8 @@ type Server struct {
 	// places holds where each text of Launch first stands, for Resolve's problems.
 	// It is kept out of Launch because moving an entry must not restart it.
 	places map[string]textfile.Position
+	// givenSecrets come before the store's.
+	givenSecrets map[string]string
 }
 
 // Launch is all that a running instance was made from. The instance restarts

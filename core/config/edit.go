@@ -74,7 +74,7 @@ func certifying(name string, cert json.RawMessage) change {
 }
 
 func isOfOldCertificate(m jsonc.Member) bool {
-	return m.Name != "cert" && slices.Contains([]string{"cert", "key", "password"}, fold(m.Name))
+	return m.Name != "cert" && slices.Contains([]string{"cert", "key", "password"}, Fold(m.Name))
 }
 
 func adding(name string, value json.RawMessage) change {

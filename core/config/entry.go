@@ -40,7 +40,7 @@ func (e Entry) encode() (json.RawMessage, error) {
 	if problem := e.check(); problem != nil {
 		return nil, problem
 	}
-	value, err := marshal(entryJSON{
+	value, err := Marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
 		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd,
 	})

@@ -67,7 +67,7 @@ var savings = []func(string) string{
 }
 
 const everyKey = `{
-  "$schema": "schema.json", "version": 1, "listen": "[::1]:9", "requireToken": false,
+  "$schema": "schema.json", "version": 1, "listen": "[::1]:9", "requireToken": false, "activity": {"payloads": true, "retentionDays": 7},
   "mcpServers": {
     // A comment.
     "my sérver 😀": {
@@ -84,7 +84,7 @@ const everyKey = `{
 } // The end.`
 
 func TestParseReadsEveryKeyHoweverTheFileIsSaved(t *testing.T) {
-	want := &Config{Listen: "[::1]:9", Secrets: Default().Secrets, Servers: []Server{{
+	want := &Config{Listen: "[::1]:9", Activity: Activity{Payloads: true, RetentionDays: 7}, Secrets: Default().Secrets, Servers: []Server{{
 		Name: "my sérver 😀", Line: 5, Disabled: true, Description: "Mine",
 		Launch: Launch{
 			Command: "npx", Args: []string{"-y", "1.50", "true"}, Cwd: "~/src",

@@ -15,13 +15,13 @@ const authHint = `Write {"type": "bearer", "token": ...}, {"type": "apiKey", "he
 func (r *serverReader) auth(m jsonc.Member) {
 	auth := &r.remote.Auth
 	switch {
-	case m.Value.Kind() == jsonc.String && fold(m.Value.Text()) == "oauth": // A login needs no config.
+	case m.Value.Kind() == jsonc.String && Fold(m.Value.Text()) == "oauth": // A login needs no config.
 	case isSet(m.Value.Get("CLIENT_ID")): // Cursor keeps its OAuth client here.
 		r.oauth(m)
 	default:
 		var key string
 		r.object(m, authHint, fields{
-			"type":   func(m jsonc.Member) { auth.Type = fold(r.text(m)) },
+			"type":   func(m jsonc.Member) { auth.Type = Fold(r.text(m)) },
 			"token":  func(m jsonc.Member) { auth.Token = r.headerValue(m) },
 			"key":    func(m jsonc.Member) { key = r.headerValue(m) },
 			"header": func(m jsonc.Member) { auth.Header = r.headerName(m.Value, r.text(m)) },
@@ -112,9 +112,9 @@ func (r *serverReader) resource(m jsonc.Member) {
 }
 
 func (r *serverReader) grant(m jsonc.Member) {
-	word := fold(strings.TrimPrefix(r.text(m), "urn:ietf:params:oauth:grant-type:"))
+	word := Fold(strings.TrimPrefix(r.text(m), "urn:ietf:params:oauth:grant-type:"))
 	for _, grant := range []string{GrantAuthorizationCode, GrantClientCredentials, GrantDeviceCode} {
-		if word == fold(grant) {
+		if word == Fold(grant) {
 			r.remote.OAuth.Grant = grant
 			return
 		}

@@ -20,13 +20,15 @@ const (
 	controlHint  = "A header's value must be one line of text."
 )
 
-// processKeys mean something only beside "command", and remoteKeys only beside "url".
-var (
-	processKeys = []string{"args", "env", "envFile", "cwd", "keepDetached"}
-	remoteKeys  = []string{"headers", "auth", "oauth", "tls", "identityHeader", "strictRedirects"}
-)
+// ProcessKeys mean something only beside "command".
+func ProcessKeys() []string { return []string{"args", "env", "envFile", "cwd", "keepDetached"} }
 
-// transports maps the spellings of "type", as fold leaves them, to a Remote's Type.
+// RemoteKeys mean something only beside "url".
+func RemoteKeys() []string {
+	return []string{"headers", "auth", "oauth", "tls", "identityHeader", "strictRedirects"}
+}
+
+// transports maps the spellings of "type", as Fold leaves them, to a Remote's Type.
 var transports = map[string]string{
 	"http": TypeHTTP, "https": TypeHTTP, "streamablehttp": TypeHTTP, "streamable": TypeHTTP, "httpstream": TypeHTTP,
 	"sse": TypeSSE, "httpsse": TypeSSE, "remote": "", "url": "", "auto": "",
@@ -34,11 +36,11 @@ var transports = map[string]string{
 
 var separators = strings.NewReplacer("-", "", "_", "", " ", "", "+", "")
 
-// fold makes clientId, client_id and CLIENT_ID one word.
-func fold(word string) string { return strings.ToLower(separators.Replace(word)) }
+// Fold makes clientId, client_id and CLIENT_ID one word.
+func Fold(word string) string { return strings.ToLower(separators.Replace(word)) }
 
 func (r *serverReader) transport(m jsonc.Member) {
-	kind := fold(r.text(m))
+	kind := Fold(r.text(m))
 	transport, isRemote := transports[kind]
 	switch {
 	case isRemote:
@@ -72,7 +74,7 @@ func (r *serverReader) finishRemote(entry jsonc.Node) {
 	if !r.typedRemote && isSet(entry.Get("httpUrl")) {
 		r.remote.Type = TypeHTTP
 	}
-	r.warnMisplaced(entry, processKeys, "url")
+	r.warnMisplaced(entry, ProcessKeys(), "url")
 	if r.remote.TLS.Insecure {
 		r.warn(entry.Get("tls"), `"insecure" is on, so anyone on the network can pose as this server`,
 			`Name the server's certificate authority in "ca" instead.`)
@@ -177,7 +179,7 @@ func (r *serverReader) object(m jsonc.Member, hint string, known fields) {
 	r.expect(m, jsonc.Object, hint)
 	names := slices.Sorted(maps.Keys(known))
 	for field := range r.settings(m.Value) {
-		if i := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(field.Name) }); i >= 0 {
+		if i := slices.IndexFunc(names, func(name string) bool { return Fold(name) == Fold(field.Name) }); i >= 0 {
 			known[names[i]](field)
 		} else {
 			r.warnUnknown(field, slices.Values(names), inObject)

@@ -22,6 +22,7 @@ func (s Server) Resolve(v Variables) (Launch, error) {
 	if s.Problem != nil {
 		return Launch{}, s.Problem
 	}
+	v.Secret = s.secrets(v.Secret)
 	r := &resolver{server: s, variables: v}
 	launch := s.Launch
 	if s.Launch.Remote != nil {

@@ -92,7 +92,7 @@ func (r *serverReader) read(entry jsonc.Member) {
 	case r.typedRemote:
 		r.fail(entry.Value.Get("type"), `"type" is that of a remote server, but there is no "url"`, `Add its "url", or leave "type" out.`)
 	case strings.TrimSpace(r.server.Launch.Command) != "":
-		r.warnMisplaced(entry.Value, remoteKeys, "command")
+		r.warnMisplaced(entry.Value, RemoteKeys(), "command")
 	default:
 		r.failEmpty(entry)
 	}

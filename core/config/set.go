@@ -75,7 +75,7 @@ func findEntry(doc *jsonc.Document, name string) (jsonc.Member, error) {
 }
 
 func put(doc *jsonc.Document, path []string, value any) (*jsonc.Document, error) {
-	text, err := marshal(value)
+	text, err := Marshal(value)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +85,8 @@ func put(doc *jsonc.Document, path []string, value any) (*jsonc.Document, error)
 	return doc.Put(path, text)
 }
 
-// marshal leaves & and < as a person would type them.
-func marshal(value any) (json.RawMessage, error) {
+// Marshal spells a value for the file. It leaves & and < as a person would type them.
+func Marshal(value any) (json.RawMessage, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

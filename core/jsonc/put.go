@@ -57,7 +57,7 @@ func (d *Document) morph(find finder, want Node) (*Document, error) {
 	case have.Kind() == Object && want.Kind() == Object:
 		return d.morphObject(find, want)
 	case have.Kind() == Array && want.Kind() == Array:
-		return d.morphArray(have, want)
+		return d.morphArray(find, want)
 	case have.same(want):
 		return d, nil
 	default:
@@ -91,13 +91,6 @@ func (d *Document) prune(find finder, unwanted func(Member) bool) (*Document, er
 			return nil, err
 		}
 	}
-}
-
-func (d *Document) morphArray(have, want Node) (*Document, error) {
-	if have.same(want) {
-		return d, nil
-	}
-	return d.Replace(have, want.inline())
 }
 
 // same compares two values, whatever their layout and escapes.
