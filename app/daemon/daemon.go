@@ -22,6 +22,7 @@ import (
 	"patchbay/core/secret"
 	"patchbay/core/server"
 	"patchbay/core/store"
+	"patchbay/core/trial"
 	"patchbay/core/trust"
 	"patchbay/platform"
 )
@@ -52,6 +53,7 @@ type Daemon struct {
 	remotes  *remote.Opener
 	guard    *guard.Guard
 	servers  *server.Set
+	trials   *trial.Runner
 	gateway  *gateway.Gateway
 	feed     *handler.Feed
 	activity *activity.Log
@@ -135,6 +137,7 @@ func (d *Daemon) build(adminToken string) {
 	d.servers = server.NewSet(server.Options{
 		Launcher: launcher, Changed: d.serverChanged, Logged: d.logFiles.Append, Secrets: d.secrets, Memory: d.store,
 	})
+	d.trials = trial.NewRunner(launcher, d.secrets)
 	d.inbox = inbox.New(d.feed.PublishSnapshot)
 	d.gateway = gateway.New(d.servers, gateway.Options{Activity: d.activity, Inbox: d.inbox})
 	d.guard = guard.New(adminToken, d.trust)
@@ -144,7 +147,7 @@ func (d *Daemon) build(adminToken string) {
 			Servers: d.servers, Config: d.config, Trust: d.trust, Store: d.store, Feed: d.feed, Reload: d.reload, Quit: d.quit,
 			Secrets: d.vault, Remotes: d.remotes, Resolve: launcher.Resolve, Mask: d.secrets.Mask,
 			Activity: d.activity, Inbox: d.inbox, Editors: d.newEditors(), Home: d.home,
-			Launcher: launcher, Redactor: d.secrets, Diagnose: d.diagnose,
+			Trials: d.trials, Redactor: d.secrets, Diagnose: d.diagnose,
 			MCP: func(w http.ResponseWriter, r *http.Request, name string) {
 				d.gateway.Serve(w, r, d.guard.Person(), name)
 			},
@@ -165,6 +168,7 @@ func (d *Daemon) Close() {
 	d.settings.mu.Lock() // So that no reload binds an address after this.
 	d.quit()
 	d.settings.mu.Unlock()
+	d.trials.Close()
 	d.servers.Close()
 	d.remotes.Close()
 	d.launcher.close()

@@ -19,6 +19,7 @@ import (
 	"patchbay/core/secret"
 	"patchbay/core/server"
 	"patchbay/core/store"
+	"patchbay/core/trial"
 	"patchbay/core/trust"
 )
 
@@ -37,8 +38,7 @@ type Backend struct {
 	Inbox    *inbox.Inbox
 	Editors  *editors.Manager
 	Home     home.Dir
-	// Launcher starts servers, also one that is only being tried.
-	Launcher server.Launcher
+	Trials   *trial.Runner
 	Redactor *redact.Redactor
 	// Diagnose returns a masked report of the installation.
 	Diagnose func(context.Context) (string, error)
