@@ -1,4 +1,4 @@
-package window
+package kit
 
 import (
 	"image/color"
@@ -10,66 +10,73 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// toggle is an on/off switch. It asks for a change and moves only when it is
+// Toggle is an on/off switch. It asks for a change and moves only when it is
 // set, so it never shows a state that the gateway refused.
-type toggle struct {
+type Toggle struct {
 	widget.BaseWidget
 	request     func(on bool)
 	on, focused bool
 }
 
 var (
-	_ fyne.Tappable      = (*toggle)(nil)
-	_ fyne.Focusable     = (*toggle)(nil)
-	_ desktop.Cursorable = (*toggle)(nil)
+	_ fyne.Tappable      = (*Toggle)(nil)
+	_ fyne.Focusable     = (*Toggle)(nil)
+	_ desktop.Cursorable = (*Toggle)(nil)
 )
 
-func newToggle(request func(on bool)) *toggle {
-	t := &toggle{request: request}
+// NewToggle returns a switch that is off.
+func NewToggle(request func(on bool)) *Toggle {
+	t := &Toggle{request: request}
 	t.ExtendBaseWidget(t)
 	return t
 }
 
-func (t *toggle) set(on bool) {
-	t.on = on
-	t.Refresh()
+// On reports the state last set.
+func (t *Toggle) On() bool { return t.on }
+
+// Set moves the switch.
+func (t *Toggle) Set(on bool) {
+	if on != t.on {
+		t.on = on
+		t.Refresh()
+	}
 }
 
-func (t *toggle) Tapped(*fyne.PointEvent) { t.request(!t.on) }
+func (t *Toggle) Tapped(*fyne.PointEvent) { t.request(!t.on) }
 
-func (t *toggle) TypedRune(r rune) {
+func (t *Toggle) TypedRune(r rune) {
 	if r == ' ' {
 		t.request(!t.on)
 	}
 }
 
-func (*toggle) TypedKey(*fyne.KeyEvent) {}
+func (t *Toggle) TypedKey(key *fyne.KeyEvent) { PassKey(t, key) }
 
-func (t *toggle) FocusGained() {
+func (t *Toggle) FocusGained() {
 	t.focused = true
 	t.Refresh()
 }
 
-func (t *toggle) FocusLost() {
+func (t *Toggle) FocusLost() {
 	t.focused = false
 	t.Refresh()
 }
 
-func (*toggle) Cursor() desktop.Cursor { return desktop.PointerCursor }
+func (*Toggle) Cursor() desktop.Cursor { return desktop.PointerCursor }
 
-func (t *toggle) CreateRenderer() fyne.WidgetRenderer {
+func (t *Toggle) CreateRenderer() fyne.WidgetRenderer {
 	r := &toggleRenderer{toggle: t}
 	r.Refresh()
 	return r
 }
 
 const (
-	trackWidth, trackHeight = 34, 20
+	trackWidth, trackHeight = 32, 18
 	knobInset, ringWidth    = 3, 3
 )
 
 type toggleRenderer struct {
-	toggle            *toggle
+	toggle            *Toggle
 	ring, track, knob canvas.Rectangle
 }
 
@@ -78,7 +85,7 @@ func (r *toggleRenderer) Objects() []fyne.CanvasObject {
 }
 
 func (*toggleRenderer) MinSize() fyne.Size {
-	return fyne.NewSize(trackWidth+2*gap, trackHeight+2*ringWidth)
+	return fyne.NewSize(trackWidth+2*ringWidth, trackHeight+2*ringWidth)
 }
 
 func (r *toggleRenderer) Layout(size fyne.Size) {
@@ -97,7 +104,7 @@ func (r *toggleRenderer) Layout(size fyne.Size) {
 }
 
 func (r *toggleRenderer) Refresh() {
-	r.ring.FillColor, r.track.FillColor, r.knob.FillColor = color.Transparent, theme.Color(colorTrack), color.White
+	r.ring.FillColor, r.track.FillColor, r.knob.FillColor = color.Transparent, theme.Color(ColorTrack), color.White
 	if r.toggle.focused {
 		r.ring.FillColor = theme.Color(theme.ColorNameFocus)
 	}

@@ -1,0 +1,113 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"patchbay/core/api"
+)
+
+// MaxText bounds the characters of one label, as Fyne measures all of them.
+const MaxText = 2000
+
+// maxLine is more than any screen has room for on one line.
+const maxLine = 300
+
+// Plain makes anyone's text fit to show. Labels take no markup, so nothing is escaped.
+func Plain(text string) string { return api.Printable(cut(text, MaxText)) }
+
+// PlainLine is Plain for a place that holds one line.
+func PlainLine(text string) string { return cut(api.PrintableLine(cut(text, MaxText)), maxLine) }
+
+func cut(text string, characters int) string {
+	for i := range text {
+		if characters--; characters < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// Label shows anyone's text as text, bounded in length. Unlike Fyne's it has no
+// padding, so the spacing of its container is what one sees.
+type Label struct {
+	widget.BaseWidget
+	inner widget.Label
+}
+
+func newLabel(text string, wrap fyne.TextWrap, truncate fyne.TextTruncation) *Label {
+	l := &Label{}
+	l.inner.Wrapping, l.inner.Truncation = wrap, truncate
+	l.inner.Text = l.clean(text)
+	l.inner.ExtendBaseWidget(&l.inner)
+	l.ExtendBaseWidget(l)
+	return l
+}
+
+// NewText returns one line that is as wide as its text, for Patchbay's own few words.
+func NewText(text string) *Label { return newLabel(text, fyne.TextWrapOff, fyne.TextTruncateOff) }
+
+// NewLine returns one line that ends in an ellipsis when short of room. It asks
+// for no width, so in a Row it needs Grow or Sized.
+func NewLine(text string) *Label { return newLabel(text, fyne.TextWrapOff, fyne.TextTruncateEllipsis) }
+
+// NewParagraph returns text that wraps.
+func NewParagraph(text string) *Label { return newLabel(text, fyne.TextWrapWord, fyne.TextTruncateOff) }
+
+func (l *Label) clean(text string) string {
+	if l.inner.Wrapping == fyne.TextWrapOff {
+		return PlainLine(text)
+	}
+	return Plain(text)
+}
+
+// Text returns what is shown.
+func (l *Label) Text() string { return l.inner.Text }
+
+// SetText leaves a selection alone if the text is the same.
+func (l *Label) SetText(text string) {
+	if text = l.clean(text); text != l.inner.Text {
+		l.inner.SetText(text)
+	}
+}
+
+// SetTone colours the text.
+func (l *Label) SetTone(tone Tone) {
+	if importance := tones[tone].importance; importance != l.inner.Importance {
+		l.inner.Importance = importance
+		l.inner.Refresh()
+	}
+}
+
+// Bold, like the other styles, is for use before the label is shown.
+func (l *Label) Bold() *Label { l.inner.TextStyle.Bold = true; return l }
+
+// Mono sets the text in the monospace font.
+func (l *Label) Mono() *Label { l.inner.TextStyle.Monospace = true; return l }
+
+// Muted makes the text recede.
+func (l *Label) Muted() *Label { l.inner.Importance = widget.LowImportance; return l }
+
+// Small is the size of captions.
+func (l *Label) Small() *Label { l.inner.SizeName = theme.SizeNameCaptionText; return l }
+
+// Heading is the style of a section's name.
+func (l *Label) Heading() *Label { l.inner.SizeName = theme.SizeNameSubHeadingText; return l.Bold() }
+
+// Title is the style of a page's name.
+func (l *Label) Title() *Label { l.inner.SizeName = theme.SizeNameHeadingText; return l.Bold() }
+
+// Centre centres the text in its room.
+func (l *Label) Centre() *Label { l.inner.Alignment = fyne.TextAlignCenter; return l }
+
+// Trailing sets the text against the right edge.
+func (l *Label) Trailing() *Label { l.inner.Alignment = fyne.TextAlignTrailing; return l }
+
+// Selectable lets the person select and copy the text. It swallows clicks, so
+// it is not for the rows of a list.
+func (l *Label) Selectable() *Label { l.inner.Selectable = true; return l }
+
+func (l *Label) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(Inset(-theme.InnerPadding(), -theme.InnerPadding(), &l.inner))
+}

@@ -1,0 +1,117 @@
+package kit
+
+import (
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+)
+
+// Notice is something put to the person. Either text may be empty.
+type Notice struct {
+	Tone          Tone
+	Title, Detail string
+	Actions       []Action
+}
+
+// Action is a button of a Notice.
+type Action struct {
+	Text string
+	Do   func()
+}
+
+// Failure puts an error as a notice: its first line as a sentence, and the rest, its hint, below.
+func Failure(err error, actions ...Action) Notice {
+	message, hint, _ := strings.Cut(err.Error(), "\n")
+	return Notice{Tone: ToneBad, Title: Sentence(message), Detail: hint, Actions: actions}
+}
+
+// Warnings folds any number of warnings into at most one notice.
+func Warnings(warnings []string) []Notice {
+	if len(warnings) == 0 {
+		return nil
+	}
+	lines := make([]string, len(warnings))
+	for i, warning := range warnings {
+		lines[i] = Sentence(warning)
+	}
+	return []Notice{{Tone: ToneWarning, Detail: strings.Join(lines, "\n")}}
+}
+
+// Notices is a column of notices. It hides while there are none.
+type Notices struct {
+	widget.BaseWidget
+	column *fyne.Container
+	shown  []Notice
+}
+
+// NewNotices returns a column.
+func NewNotices(list ...Notice) *Notices {
+	n := &Notices{column: Column(Gap)}
+	n.ExtendBaseWidget(n)
+	n.Hide()
+	n.Set(list...)
+	return n
+}
+
+// Set reports whether anything looks different. If not, it leaves selected text alone.
+func (n *Notices) Set(list ...Notice) bool {
+	same := slices.EqualFunc(n.shown, list, Notice.looksLike)
+	n.shown = list
+	if same {
+		return false
+	}
+	n.column.RemoveAll()
+	for i := range list {
+		n.column.Add(n.build(i))
+	}
+	SetVisible(n, len(list) > 0)
+	n.Refresh()
+	return true
+}
+
+// SetError shows err as a Failure, or nothing if it is nil.
+func (n *Notices) SetError(err error) bool {
+	if err == nil {
+		return n.Set()
+	}
+	return n.Set(Failure(err))
+}
+
+func (n Notice) looksLike(other Notice) bool {
+	return n.Tone == other.Tone && n.Title == other.Title && n.Detail == other.Detail &&
+		slices.EqualFunc(n.Actions, other.Actions, func(a, b Action) bool { return a.Text == b.Text })
+}
+
+func (n *Notices) build(i int) fyne.CanvasObject {
+	notice, texts := n.shown[i], Column(Gap/2)
+	if notice.Title != "" {
+		texts.Add(NewParagraph(notice.Title).Bold().Selectable())
+	}
+	if notice.Detail != "" {
+		texts.Add(NewParagraph(notice.Detail).Selectable())
+	}
+	if len(notice.Actions) > 0 {
+		buttons := Row(Gap)
+		for j, action := range notice.Actions {
+			button := NewButton(action.Text, nil, func() { n.shown[i].Actions[j].Do() })
+			if j > 0 || action.Text == Dismiss {
+				button.Quiet()
+			} else {
+				button.Primary()
+			}
+			buttons.Add(button)
+		}
+		texts.Add(Pad(Gap/2, 0, 0, 0, buttons))
+	}
+	tone := tones[notice.Tone]
+	icon := Pad(1, 0, 0, 0, widget.NewIcon(theme.NewColoredResource(theme.Icon(tone.icon), tone.color)))
+	return Filled(tone.tint, Inset(10, 12, TopRow(Gap, icon, Grow(texts))))
+}
+
+// Dismiss is the text of the action that takes a notice away.
+const Dismiss = "Dismiss"
+
+func (n *Notices) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(n.column) }

@@ -1,0 +1,114 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+)
+
+// TitleHeight is that of the row that holds a page's title, with or without buttons.
+const TitleHeight = 32
+
+// Page frames a pane: its title with actions to the right, and body filling the rest.
+func Page(title string, body fyne.CanvasObject, actions ...fyne.CanvasObject) *fyne.Container {
+	return Above(0, titleBar(title, actions), Pad(0, Margin, Margin, Margin, body))
+}
+
+// ScrollPage is a Page whose body is a column of sections that scrolls.
+func ScrollPage(title string, body fyne.CanvasObject, actions ...fyne.CanvasObject) *fyne.Container {
+	return Above(0, titleBar(title, actions), Scroll(Pad(0, Margin, Margin, Margin, body)))
+}
+
+func titleBar(title string, actions []fyne.CanvasObject) fyne.CanvasObject {
+	row := Row(Gap, append([]fyne.CanvasObject{Grow(NewLine(title).Title())}, actions...)...)
+	return Pad(2*Gap, Margin, 12, Margin, Sized(0, TitleHeight, row))
+}
+
+// Section is a Card under a heading. Stack sections in a Column(Margin, …).
+func Section(heading string, objects ...fyne.CanvasObject) *fyne.Container {
+	return Column(Gap, NewLine(heading).Bold(), Card(objects...))
+}
+
+// Setting is a row of a Section: a name over its explanation, with controls to the right.
+func Setting(name string, explanation *Label, controls ...fyne.CanvasObject) *fyne.Container {
+	texts := Column(2, NewLine(name))
+	if explanation != nil {
+		texts.Add(explanation.Muted().Small())
+	}
+	return Row(Gap, append([]fyne.CanvasObject{Grow(texts)}, controls...)...)
+}
+
+// Fact is a named value. One with no value is left out.
+type Fact struct{ Name, Value string }
+
+// Facts is a table of names and values, which can be selected.
+type Facts struct {
+	widget.BaseWidget
+	rows          *fyne.Container
+	names, values []*Label
+}
+
+// NewFacts returns a table.
+func NewFacts(facts ...Fact) *Facts {
+	f := &Facts{rows: Column(Gap - 2)}
+	f.ExtendBaseWidget(f)
+	f.Set(facts...)
+	return f
+}
+
+// Set replaces the table's rows. Those that stay the same keep their selection.
+func (f *Facts) Set(facts ...Fact) {
+	const nameWidth = 110
+	shown := 0
+	for _, fact := range facts {
+		if fact.Value == "" {
+			continue
+		}
+		if shown == len(f.names) {
+			f.names, f.values = append(f.names, NewLine("").Muted()), append(f.values, NewParagraph("").Selectable())
+			f.rows.Add(TopRow(Gap, Sized(nameWidth, 0, f.names[shown]), Grow(f.values[shown])))
+		}
+		f.names[shown].SetText(fact.Name)
+		f.values[shown].SetText(fact.Value)
+		shown++
+	}
+	for i, row := range f.rows.Objects {
+		SetVisible(row, i < shown)
+	}
+	f.rows.Layout.Layout(f.rows.Objects, f.rows.Size())
+}
+
+func (f *Facts) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(f.rows) }
+
+// Empty stands in when there is nothing to list, and says what to do about it.
+type Empty struct {
+	widget.BaseWidget
+	title, advice *Label
+	content       *fyne.Container
+}
+
+// NewEmpty returns an empty state. The icon may be nil.
+func NewEmpty(icon fyne.Resource, title, advice string, actions ...fyne.CanvasObject) *Empty {
+	const width, iconSize = 400, 36
+	e := &Empty{title: NewParagraph(title).Heading().Centre(), advice: NewParagraph(advice).Muted().Centre()}
+	column := Column(Gap)
+	if icon != nil {
+		column.Add(Sized(0, iconSize, widget.NewIcon(theme.NewColoredResource(icon, ColorTrack))))
+	}
+	column.Add(e.title)
+	column.Add(e.advice)
+	column.Add(Pad(Gap, 0, 0, 0, container.NewCenter(Row(Gap, actions...))))
+	e.content = Centred(width, Inset(0, Gap, column))
+	e.ExtendBaseWidget(e)
+	return e
+}
+
+// Set changes the words.
+func (e *Empty) Set(title, advice string) {
+	e.title.SetText(title)
+	e.advice.SetText(advice)
+	e.Refresh()
+}
+
+func (e *Empty) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(e.content) }

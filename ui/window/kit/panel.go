@@ -1,0 +1,155 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"patchbay/core/api"
+)
+
+// Tone is what a colour means.
+type Tone int
+
+// The tones. Normal text is ToneNormal; ToneMuted is for what is off or asleep.
+const (
+	ToneNormal Tone = iota
+	ToneMuted
+	ToneInfo
+	ToneGood
+	ToneWarning
+	ToneBad
+)
+
+var tones = map[Tone]struct {
+	color, tint fyne.ThemeColorName
+	importance  widget.Importance
+	icon        fyne.ThemeIconName
+}{
+	ToneNormal:  {theme.ColorNameForeground, theme.ColorNameButton, widget.MediumImportance, theme.IconNameInfo},
+	ToneMuted:   {ColorTrack, theme.ColorNameButton, widget.LowImportance, theme.IconNameInfo},
+	ToneInfo:    {theme.ColorNamePrimary, ColorInfoTint, widget.HighImportance, theme.IconNameInfo},
+	ToneGood:    {theme.ColorNameSuccess, ColorSuccessTint, widget.SuccessImportance, theme.IconNameConfirm},
+	ToneWarning: {theme.ColorNameWarning, ColorWarningTint, widget.WarningImportance, theme.IconNameWarning},
+	ToneBad:     {theme.ColorNameError, ColorErrorTint, widget.DangerImportance, theme.IconNameError},
+}
+
+// ServerTone is the colour of a server's state.
+func ServerTone(server api.Server) Tone {
+	switch {
+	case !server.Enabled:
+		return ToneMuted
+	case server.State == api.Ready:
+		return ToneGood
+	case server.State == api.Initializing, server.State == api.Degraded, server.NeedsLogin():
+		return ToneWarning
+	case server.State == api.Dead:
+		return ToneBad
+	default:
+		return ToneInfo
+	}
+}
+
+// Panel is a rectangle whose colours follow the theme.
+type Panel struct {
+	widget.BaseWidget
+	fill, border fyne.ThemeColorName
+	shape        canvas.Rectangle
+}
+
+// NewPanel returns a panel with no border. An empty fill is transparent.
+func NewPanel(fill fyne.ThemeColorName, radius float32) *Panel {
+	p := &Panel{fill: fill}
+	p.shape.CornerRadius = radius
+	p.ExtendBaseWidget(p)
+	return p
+}
+
+// NewRule returns a hairline, which runs whichever way it is stretched.
+func NewRule() *Panel { return NewPanel(ColorBorder, 0) }
+
+// NewDot returns the round mark that stands before a state. Use it in a Row.
+func NewDot(tone Tone) *Panel {
+	const diameter = 8
+	dot := NewPanel(tones[tone].color, diameter/2)
+	dot.shape.SetMinSize(fyne.NewSquareSize(diameter))
+	return dot
+}
+
+// SetTone fills the panel with a tone's strong colour.
+func (p *Panel) SetTone(tone Tone) { p.SetColors(tones[tone].color, "") }
+
+// SetColors changes the fill and the border. Either may be empty, for none.
+func (p *Panel) SetColors(fill, border fyne.ThemeColorName) {
+	if fill != p.fill || border != p.border {
+		p.fill, p.border = fill, border
+		p.Refresh()
+	}
+}
+
+func (p *Panel) CreateRenderer() fyne.WidgetRenderer {
+	p.paint()
+	return panelRenderer{widget.NewSimpleRenderer(&p.shape), p}
+}
+
+func (p *Panel) paint() {
+	p.shape.FillColor, p.shape.StrokeColor, p.shape.StrokeWidth = nil, nil, 0
+	if p.fill != "" {
+		p.shape.FillColor = theme.Color(p.fill)
+	}
+	if p.border != "" {
+		p.shape.StrokeColor, p.shape.StrokeWidth = theme.Color(p.border), 1
+	}
+}
+
+type panelRenderer struct {
+	fyne.WidgetRenderer
+	panel *Panel
+}
+
+func (r panelRenderer) Refresh() {
+	r.panel.paint()
+	r.WidgetRenderer.Refresh()
+}
+
+// Filled puts content on a rounded ground, with no padding.
+func Filled(fill fyne.ThemeColorName, content fyne.CanvasObject) *fyne.Container {
+	return container.NewStack(NewPanel(fill, Gap), content)
+}
+
+// Card puts a column of objects inside a rounded border.
+func Card(objects ...fyne.CanvasObject) *fyne.Container {
+	ground := NewPanel("", Gap)
+	ground.border = ColorBorder
+	return container.NewStack(ground, Inset(12, 14, Column(10, objects...)))
+}
+
+// Badge is a word or two on a tinted ground. Use it in a Row. It hides while it has no text.
+type Badge struct {
+	widget.BaseWidget
+	ground *Panel
+	label  *Label
+}
+
+// NewBadge returns a badge.
+func NewBadge(text string, tone Tone) *Badge {
+	b := &Badge{ground: NewPanel("", Gap), label: NewText("").Small()}
+	b.ExtendBaseWidget(b)
+	b.Set(text, tone)
+	return b
+}
+
+// Set changes the badge.
+func (b *Badge) Set(text string, tone Tone) {
+	const longest = 40
+	b.label.SetText(cut(text, longest))
+	b.label.SetTone(tone)
+	b.ground.SetColors(tones[tone].tint, "")
+	SetVisible(b, text != "")
+}
+
+func (b *Badge) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(container.NewStack(b.ground, Inset(1, Gap-1, b.label)))
+}
