@@ -1,0 +1,104 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Found is the place of a secret: value[Start:End].
+type Found struct {
+	Start, End int
+	// Name is what the value itself calls the secret, as in ?token=, if anything.
+	Name string
+}
+
+var (
+	scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|apikey)\s+`)
+	// namedParts each match a name and its value: a header, a flag, an assignment and a member of JSON.
+	namedParts = []*regexp.Regexp{
+		regexp.MustCompile(`^(?:--[\w-]+=)?([\w.-]+)(?:: ?|=)([^/].*|/[^/].*)$`),
+		regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)\s+["']?([^\s"'-][^\s"']*)`),
+		regexp.MustCompile(`([\w.-]+)=["']?([^\s&#;"'?]+)`),
+		regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
+	}
+	// opaqueParts match a key that has no name: alone, or within a web address.
+	opaqueValue = regexp.MustCompile(`^[\w+/=-]{24,}$`)
+	opaquePart  = regexp.MustCompile(`[/=]([\w%+-]{24,}=*)`)
+	uuid        = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+	vendorKey   = regexp.MustCompile(`^(sk|pk|rk|xai|gsk|hf|glpat|ntn|secret|lin_api|tvly|pplx)[-_][\w-]{20,}$`)
+
+	alphanumericBytes = only(alphanumeric)
+)
+
+// NamesSecret tells whether a variable, flag or header is likely to hold a secret.
+func NamesSecret(name string) bool { return isSecret(name, "") }
+
+// IsFlag recognises a flag whose value may be the next argument.
+func IsFlag(arg string) bool { return isFlag(arg) }
+
+// Locate returns the secrets in the value of a variable, flag or header, in
+// order and apart. The name may be empty. Unlike a Redactor it goes by place,
+// so it finds a short password too, and only where that is one.
+func Locate(name, value string) []Found {
+	found := locateNamed(nil, name, value, 0)
+	if len(found) > 0 {
+		return []Found{{Start: found[0].Start, End: found[0].End}}
+	}
+	for _, form := range namedParts {
+		for _, at := range form.FindAllStringSubmatchIndex(value, -1) {
+			found = locateNamed(found, value[at[2]:at[3]], value[at[4]:at[5]], at[4])
+		}
+	}
+	for _, s := range findPatterns(nil, value) {
+		found = append(found, Found{Start: s.start, End: s.end})
+	}
+	return apart(append(found, locateOpaque(name, value)...))
+}
+
+func locateNamed(found []Found, name, value string, offset int) []Found {
+	credential := strings.TrimSpace(value)
+	credential = credential[len(scheme.FindString(credential)):]
+	if credential == "" || !isSecret(name, credential) {
+		return found
+	}
+	start := offset + strings.LastIndex(value, credential)
+	return append(found, Found{Start: start, End: start + len(credential), Name: name})
+}
+
+func locateOpaque(name, value string) (found []Found) {
+	if strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://") {
+		for _, at := range opaquePart.FindAllStringSubmatchIndex(value, -1) {
+			if part := value[at[2]:at[3]]; isRandom(part) || uuid.MatchString(part) {
+				found = append(found, Found{Start: at[2], End: at[3]})
+			}
+		}
+		return found
+	}
+	words := splitName(name)
+	isIdentifier := slices.Contains(words, "id") || slices.Contains(words, "ref")
+	if vendorKey.MatchString(value) && strings.ContainsAny(value, digits) ||
+		!isIdentifier && opaqueValue.MatchString(value) && value[0] != '/' && value[0] != '-' && isRandom(value) {
+		return []Found{{End: len(value)}}
+	}
+	return nil
+}
+
+// isRandom wants a longer run of letters and digits than words and versions make.
+func isRandom(text string) bool {
+	const shortestRun = 20
+	return alphanumericBytes.longestRun(text) >= shortestRun && strings.ContainsAny(text, digits) && strings.ContainsAny(text, letters)
+}
+
+// apart joins places that overlap.
+func apart(found []Found) (joined []Found) {
+	slices.SortStableFunc(found, func(a, b Found) int { return a.Start - b.Start })
+	for _, f := range found {
+		if last := len(joined) - 1; last >= 0 && f.Start <= joined[last].End {
+			joined[last].End = max(joined[last].End, f.End)
+		} else {
+			joined = append(joined, f)
+		}
+	}
+	return joined
+}
