@@ -15,7 +15,7 @@ var ErrNotWebAddress = errors.New("only http and https addresses are opened")
 func OpenBrowser(address string) error {
 	page, err := webAddress(address)
 	if err == nil {
-		err = openBrowser(page)
+		err = openOnDesktop(page)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot open a browser: %w", err)

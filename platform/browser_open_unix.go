@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func openBrowser(page string) error {
+func openOnDesktop(target string) error {
 	opener := "xdg-open"
 	if runtime.GOOS == "darwin" {
 		opener = "/usr/bin/open"
@@ -18,12 +18,12 @@ func openBrowser(page string) error {
 	if err := CheckDisplay(); err != nil {
 		return err
 	}
-	cmd := exec.Command(opener, page)
+	cmd := exec.Command(opener, target)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Clear of our terminal's signals.
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	// An opener that had to start the browser lasts as long as that does.
+	// An opener that had to start a program lasts as long as that does.
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	select {

@@ -6,12 +6,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// openBrowser asks the shell itself, so no command line is parsed on the way.
-func openBrowser(page string) error {
+// openOnDesktop asks the shell itself, so no command line is parsed on the way.
+func openOnDesktop(target string) error {
 	if err := CheckDisplay(); err != nil {
 		return err
 	}
-	address, err := windows.UTF16PtrFromString(page)
+	address, err := windows.UTF16PtrFromString(target)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 )
 
@@ -59,3 +60,6 @@ func CheckDesktop() error {
 // LeaveOwnConsole closes the console that Windows opens for a program started
 // at login or by a double click. Elsewhere, and in a terminal, it does nothing.
 func LeaveOwnConsole() { leaveOwnConsole() }
+
+// System names the OS and the processor, for a report.
+func System() string { return runtime.GOOS + "/" + runtime.GOARCH }

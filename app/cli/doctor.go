@@ -6,18 +6,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/app/doctor"
-	"patchbay/core/api"
 )
 
 func (e *env) doctorCommand() *cobra.Command {
-	return e.reporting(&cobra.Command{
+	var share bool
+	cmd := e.reporting(&cobra.Command{
 		Use: "doctor", Short: "Check the installation, and say what to do about each fault", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report := doctor.Examine(cmd.Context(), e.home)
-			if !e.json {
-				printFindings(cmd, report.Findings)
-			} else if err := printJSON(cmd, report); err != nil {
-				return err
+			switch {
+			case e.json:
+				if err := printJSON(cmd, report); err != nil {
+					return err
+				}
+			case share:
+				say(cmd, "%s", report.Shareable())
+			default:
+				say(cmd, "%s", report)
 			}
 			if !report.OK {
 				return errors.New("something needs mending")
@@ -25,13 +30,7 @@ func (e *env) doctorCommand() *cobra.Command {
 			return nil
 		},
 	})
-}
-
-func printFindings(cmd *cobra.Command, findings []doctor.Finding) {
-	for _, finding := range findings {
-		say(cmd, "%-8s %s", finding.Level, api.PrintableLine(finding.Subject+": "+finding.Message))
-		if finding.Hint != "" {
-			say(cmd, "%-8s %s", "", api.PrintableLine(finding.Hint))
-		}
-	}
+	cmd.Flags().BoolVar(&share, "share", false, "print it for a bug report: with the version, and without URLs' paths or your folder's name")
+	cmd.MarkFlagsMutuallyExclusive("share", "json")
+	return cmd
 }

@@ -2,7 +2,11 @@ package daemon
 
 import (
 	"context"
-	"errors"
+
+	"patchbay/app/doctor"
 )
 
-func (d *Daemon) diagnose(context.Context) (string, error) { return "", errors.ErrUnsupported }
+// diagnose masks once more, since only the gateway knows the tokens of its logins.
+func (d *Daemon) diagnose(ctx context.Context) (string, error) {
+	return doctor.Examine(ctx, d.home).Shareable(d.secrets.Mask), ctx.Err()
+}

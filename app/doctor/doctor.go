@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"patchbay"
-	"patchbay/app/daemon"
 	"patchbay/core/api"
 	"patchbay/core/api/client"
 	"patchbay/core/config"
@@ -60,15 +59,21 @@ func Examine(ctx context.Context, dir home.Dir) Report {
 	e.checkRecords()
 	status := e.checkGateway(ctx, cfg)
 	e.checkDesktop()
+	e.checkAutostart()
 	if cfg != nil {
 		e.checkServers(ctx, cfg, status)
+	}
+	// Only now are all the servers' secrets known.
+	for i := range e.findings {
+		f := &e.findings[i]
+		f.Message, f.Hint = e.secrets.Mask(f.Message), e.secrets.Mask(f.Hint)
 	}
 	isFault := func(f Finding) bool { return f.Level == Fault }
 	return Report{OK: !slices.ContainsFunc(e.findings, isFault), Findings: e.findings}
 }
 
 func (e *examination) find(subject string, level Level, message, hint string) {
-	e.findings = append(e.findings, Finding{subject, level, e.secrets.Mask(message), e.secrets.Mask(hint)})
+	e.findings = append(e.findings, Finding{subject, level, message, hint})
 }
 
 func (e *examination) checkHome() {
@@ -112,7 +117,7 @@ func (e *examination) checkConfig() *config.Config {
 		e.find(subject, Warning, warning.Error(), warning.Hint)
 	}
 	if !cfg.RequireToken {
-		e.find(subject, Warning, daemon.OpenWarning, "Remove requireToken, and give each editor a token from `patchbay token`.")
+		e.find(subject, Warning, api.OpenWarning, "Remove requireToken, and give each editor a token from `patchbay token`.")
 	}
 	if len(cfg.Servers) == 0 {
 		e.find(subject, Warning, "there are no servers yet", "Add one with `patchbay add NAME -- COMMAND`.")
@@ -163,7 +168,7 @@ func (e *examination) checkPort(cfg *config.Config) {
 	if cfg == nil {
 		return
 	}
-	listener, err := daemon.Listen(cfg.Listen, e.home)
+	listener, err := e.home.Listen(cfg.Listen)
 	if err != nil {
 		e.find("port", Fault, err.Error(), "")
 		return
@@ -181,5 +186,24 @@ func (e *examination) checkDesktop() {
 		e.find("window", Warning, "patchbay-window is not installed", "Put it beside patchbay, or on the PATH.")
 	} else {
 		e.find("window", OK, path, "")
+	}
+}
+
+func (e *examination) checkAutostart() {
+	const subject = "start at login"
+	entry, err := e.home.Autostart()
+	var state platform.AutostartState
+	if err == nil {
+		state, err = entry.State()
+	}
+	switch {
+	case err != nil:
+		e.find(subject, Warning, err.Error(), "")
+	case state.Elsewhere != "":
+		e.find(subject, Warning, "it starts "+state.Elsewhere+", not this program", "Run `patchbay autostart on`.")
+	case state.On:
+		e.find(subject, OK, "on", "")
+	default:
+		e.find(subject, OK, "off", "")
 	}
 }

@@ -1,8 +1,59 @@
 package api
 
+// OpenWarning stands in the status for as long as the MCP routes need no token.
+const OpenWarning = "requireToken is false: any program on this machine, and any other user of it, can call your servers"
+
+// Settings are those of the installation, rather than of a server.
+type Settings struct {
+	// Address is the host and port in use.
+	Address   string    `json:"address"`
+	Autostart Autostart `json:"autostart"`
+	// AutostartError says why Autostart could not be read.
+	AutostartError string      `json:"autostartError,omitempty"`
+	Secrets        SecretStore `json:"secrets"`
+	// Home is the folder of the config file, and Logs that of the servers' logs.
+	Home string `json:"home"`
+	Logs string `json:"logs"`
+}
+
+// Address asks the gateway to listen elsewhere: on a loopback host and port, or a port alone.
+type Address struct {
+	Address string `json:"address"`
+}
+
 // Autostart says whether Patchbay starts when the person logs in.
 type Autostart struct {
 	On bool `json:"on"`
 	// Elsewhere is the program that starts, if it is not this one, as after a move.
 	Elsewhere string `json:"elsewhere,omitempty"`
+}
+
+// The places for secrets.
+const (
+	KeychainStore = "keychain"
+	FileStore     = "file"
+)
+
+// KeychainState is whether the system's keychain can be used.
+type KeychainState string
+
+// The states of the keychain.
+const (
+	KeychainReady   KeychainState = "ready"
+	KeychainLocked  KeychainState = "locked"
+	KeychainMissing KeychainState = "missing"
+)
+
+// SecretStore says where secrets are kept. To change that, only Store is sent.
+type SecretStore struct {
+	Store string `json:"store"`
+	// Fixed says that PATCHBAY_SECRETS has chosen the store.
+	Fixed bool `json:"fixed,omitempty"`
+	// Keychain is given also while the file is in use.
+	Keychain KeychainState `json:"keychain,omitempty"`
+}
+
+// Diagnostics is a masked report of the installation, as plain text.
+type Diagnostics struct {
+	Report string `json:"report"`
 }

@@ -4,6 +4,7 @@ package windows
 
 import (
 	"fmt"
+	"os"
 	"unicode/utf16"
 	"unsafe"
 
@@ -81,7 +82,20 @@ func deleteValue(path, name string) error {
 func LeaveOwnConsole() {
 	kernel := windows.NewLazySystemDLL("kernel32.dll")
 	var ids [2]uint32
-	if count, _, _ := kernel.NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&ids)), uintptr(len(ids))); count == 1 {
-		_, _, _ = kernel.NewProc("FreeConsole").Call()
+	if count, _, _ := kernel.NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&ids)), uintptr(len(ids))); count != 1 {
+		return
 	}
+	// The console's handles are given out again, and what is printed later would land in some file.
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return
+	}
+	for id, stream := range map[uint32]**os.File{
+		windows.STD_INPUT_HANDLE: &os.Stdin, windows.STD_OUTPUT_HANDLE: &os.Stdout, windows.STD_ERROR_HANDLE: &os.Stderr,
+	} {
+		_ = windows.SetStdHandle(id, windows.Handle(null.Fd()))
+		_ = (*stream).Close()
+		*stream = null
+	}
+	_, _, _ = kernel.NewProc("FreeConsole").Call()
 }

@@ -1,0 +1,21 @@
+package home
+
+import (
+	"fmt"
+	"net"
+
+	"patchbay/platform"
+)
+
+// Listen binds the listen setting. Its error says what to change, and where.
+func (d Dir) Listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err == nil {
+		return listener, nil
+	}
+	_, port, _ := net.SplitHostPort(address)
+	if platform.IsPortTaken(err) {
+		return nil, fmt.Errorf(`port %s is taken by another program; close that, or set "listen" in %s to another port`, port, d.Config())
+	}
+	return nil, fmt.Errorf(`cannot listen on port %s (%w); set "listen" in %s to another address`, port, err, d.Config())
+}
