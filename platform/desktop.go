@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"time"
 )
 
@@ -60,6 +59,3 @@ func CheckDesktop() error {
 // LeaveOwnConsole closes the console that Windows opens for a program started
 // at login or by a double click. Elsewhere, and in a terminal, it does nothing.
 func LeaveOwnConsole() { leaveOwnConsole() }
-
-// System names the OS and the processor, for a report.
-func System() string { return runtime.GOOS + "/" + runtime.GOARCH }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"patchbay"
@@ -40,5 +41,5 @@ func (r Report) Shareable(masks ...func(string) string) string {
 		text = regexp.MustCompile(regexp.QuoteMeta(user)+`([\\/\s,]|$)`).ReplaceAllString(text, "~$1")
 	}
 	about := patchbay.About()
-	return fmt.Sprintf("%s %s on %s\n\n%s", about.Name, about.Version, platform.System(), text)
+	return fmt.Sprintf("%s %s on %s/%s\n\n%s", about.Name, about.Version, platform.System, runtime.GOARCH, text)
 }
