@@ -104,7 +104,7 @@ func (d *Daemon) start(options Options) error {
 	} else if configErr != nil {
 		cfg = config.Default()
 	}
-	listener, err := Listen(cfg.Listen, d.home)
+	listener, err := d.home.Listen(cfg.Listen)
 	if err != nil {
 		return err
 	}

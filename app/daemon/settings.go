@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
@@ -15,12 +14,7 @@ import (
 	"patchbay"
 	"patchbay/core/api"
 	"patchbay/core/config"
-	"patchbay/core/home"
-	"patchbay/platform"
 )
-
-// OpenWarning stands in the status for as long as the MCP routes need no token.
-const OpenWarning = "requireToken is false: any program on this machine, and any other user of it, can call your servers"
 
 // settings are the parts of the config that are the gateway's own.
 type settings struct {
@@ -68,7 +62,7 @@ func (d *Daemon) reloadConfig() {
 		cfg = s.applied
 	case cfg.Listen != s.listenOn && cfg.Listen != s.listener.Addr().String():
 		var listener net.Listener
-		if listener, err = Listen(cfg.Listen, d.home); err == nil {
+		if listener, err = d.home.Listen(cfg.Listen); err == nil {
 			d.adoptLocked(listener, cfg.Listen)
 		}
 	}
@@ -85,7 +79,7 @@ func (d *Daemon) applyLocked(cfg *config.Config, configErr error) {
 		facts.Warnings = append(facts.Warnings, d.secrets.Mask(warning.Advice()))
 	}
 	if !cfg.RequireToken {
-		facts.Warnings = append(facts.Warnings, OpenWarning+".")
+		facts.Warnings = append(facts.Warnings, api.OpenWarning+".")
 	}
 	facts.Warnings = append(facts.Warnings, d.applySecrets(cfg)...)
 	old := s.facts.Swap(facts)
@@ -129,19 +123,6 @@ func advice(err error) string {
 		return err.Error()
 	}
 	return ""
-}
-
-// Listen binds the listen setting. Its error says what to change, and where.
-func Listen(address string, dir home.Dir) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err == nil {
-		return listener, nil
-	}
-	_, port, _ := net.SplitHostPort(address)
-	if platform.IsPortTaken(err) {
-		return nil, fmt.Errorf(`port %s is taken by another program; close that, or set "listen" in %s to another port`, port, dir.Config())
-	}
-	return nil, fmt.Errorf(`cannot listen on port %s (%w); set "listen" in %s to another address`, port, err, dir.Config())
 }
 
 // adoptLocked closes the old listener. Its open connections live on.
