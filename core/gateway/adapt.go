@@ -10,6 +10,8 @@ import (
 func (x *exchange) resultForEditor(from wire.Revision, result wire.Value) wire.Value {
 	to := x.session.revision
 	switch {
+	case from.Stateless() && to.Stateless():
+		return x.withoutPersonsPart(result)
 	case from.Stateless() == to.Stateless():
 	case to.Stateless():
 		return x.stamp(result)

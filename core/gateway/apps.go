@@ -47,9 +47,7 @@ func (v *view) appTool(name string) (found *entry) {
 		if found != nil {
 			return nil
 		}
-		catalog := v.catalogs[owner.Name()]
-		item, _ := catalog.List(server.Tools).Find(name)
-		found = &entry{member{owner, catalog}, item, name}
+		found = member{owner, v.catalogs[owner.Name()]}.find(server.Tools, name)
 	}
 	return found
 }

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"strings"
+
 	"patchbay/core/names"
 	"patchbay/core/server"
 	"patchbay/core/wire"
@@ -62,10 +64,15 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 	}
 	found := x.lookUp(kind, name)
 	if found == nil {
+		if kind == server.Tools && x.server != nil && x.server.Hides(name) {
+			return to, nil, switchedOff(x.server, name)
+		}
 		err = x.seek(kind, name)
 		found = x.lookUp(kind, name)
 	}
 	switch {
+	case found != nil && found.hidden:
+		return to, nil, switchedOff(found.server, found.item.Key)
 	case found != nil && found.item.Key == name:
 		return target{server: found.server, params: x.request.Params}, found.item.Raw, nil
 	case found != nil:
@@ -73,19 +80,31 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 		return target{server: found.server, params: params}, found.item.Raw, nil
 	case err != nil:
 		return to, nil, err
-	case x.server != nil:
-		return target{server: x.server, params: x.request.Params}, nil, nil
 	default:
-		return to, nil, invalidParams("Unknown name %q. %s gives the names, which are SERVER__NAME here.", name, kind.Method())
+		to, err = x.aimBlindly(kind, name)
+		return to, nil, err
 	}
+}
+
+// aimBlindly is for a name that no list has, even after listing again.
+func (x *exchange) aimBlindly(kind server.Kind, name string) (target, error) {
+	switch {
+	case x.server == nil:
+		return target{}, invalidParams("Unknown name %q. %s gives the names, which are SERVER__NAME here.", name, kind.Method())
+	case kind == server.Tools && x.server.Hides(name):
+		return target{}, switchedOff(x.server, name)
+	default:
+		return target{server: x.server, params: x.request.Params}, nil
+	}
+}
+
+func switchedOff(s *server.Server, tool string) error {
+	return invalidParams("The tool %.200q of the server %q is switched off in Patchbay.", tool, s.Name())
 }
 
 func (x *exchange) lookUp(kind server.Kind, name string) *entry {
 	if x.server != nil {
-		if item, ok := x.server.Catalog().List(kind).Find(name); ok {
-			return &entry{member: member{server: x.server}, item: item}
-		}
-		return nil
+		return member{x.server, x.server.Catalog()}.find(kind, name)
 	}
 	v := x.g.view()
 	if found := v.indexes[kind]().byName[name]; found != nil || kind != server.Tools {
@@ -94,10 +113,20 @@ func (x *exchange) lookUp(kind server.Kind, name string) *entry {
 	return v.appTool(name)
 }
 
+// mayOffer reports whether a name on /mcp could be that of something new that the server would show.
+func mayOffer(s *server.Server, kind server.Kind, name string) bool {
+	own, plain := strings.CutPrefix(name, names.Prefix(s.Name())+"__")
+	if plain && kind == server.Tools && s.Hides(own) {
+		// Until the server is learned, own may stand for another name, such as get_user for get.user.
+		return s.Catalog() == nil && !s.Config().Filter.Exclude.Match(own)
+	}
+	return names.MayBelong(name, s.Name())
+}
+
 // seek has the servers that could own an unknown name list again.
 func (x *exchange) seek(kind server.Kind, name string) (err error) {
 	for _, s := range x.reachable() {
-		if x.server == nil && !names.MayBelong(name, s.Name()) {
+		if x.server == nil && !mayOffer(s, kind, name) {
 			continue
 		}
 		if failure := s.Seek(x.ctx, x.client.Name, kind, name); failure != nil {

@@ -26,7 +26,7 @@ func (x *exchange) converse(f *flight, required wire.Value) error {
 	if f.rounds++; f.rounds > maxRounds {
 		return errManyRounds
 	}
-	responses, err := x.collect(required.Get("inputRequests"))
+	responses, err := x.collect(f, required.Get("inputRequests"))
 	if err == nil && responses == nil {
 		err = wait.Sleep(x.ctx, min(time.Duration(f.rounds*f.rounds)*firstRoundPause, maxRoundPause))
 	}
@@ -43,8 +43,12 @@ type keyedResponse struct {
 	response wire.Message
 }
 
-// collect asks the editor all at once, and returns nil if there is nothing to ask.
-func (x *exchange) collect(requests wire.Value) (responses wire.Value, err error) {
+// collect asks all at once, and returns nil if there is nothing to ask.
+func (x *exchange) collect(f *flight, requests wire.Value) (responses wire.Value, err error) {
+	if x.session.stateless() { // It has answered its own part already.
+		requests, _ = x.divide(requests)
+		responses = f.request.Params.Get("inputResponses")
+	}
 	count := 0
 	for range requests.Members() {
 		count++
@@ -60,7 +64,7 @@ func (x *exchange) collect(requests wire.Value) (responses wire.Value, err error
 			answered <- keyedResponse{key.Text(), response}
 		})
 		questions = append(questions, question)
-		x.session.ask(question, question.Request, x.tell)
+		x.g.ask(x.session, f.server, question, question.Request, x.tell)
 	}
 	for range count {
 		select {
@@ -88,7 +92,7 @@ func asRequest(input wire.Value) wire.Message {
 // withdraw closes the editor's prompts whose answers are no longer wanted.
 func (x *exchange) withdraw(questions []*upstream.Question) {
 	for _, question := range questions {
-		if question.Withdraw() {
+		if question.Withdraw() && !question.Diverted() {
 			x.tell(wire.NewNotification(wire.Cancelled, wire.Object("requestId", question.Request.ID)))
 		}
 	}

@@ -50,13 +50,17 @@ func changedScopes(before, after *view, kind server.Kind) map[string]bool {
 
 // Notice gives a server's message that belongs to no call to the sessions that may see it.
 func (g *Gateway) Notice(from *server.Server, notice upstream.Notice) {
+	if notice.Question != nil && notice.To == (upstream.Owner{}) {
+		g.askPerson(from, "", notice.Question)
+		return
+	}
 	message := relabelled(notice.Event)
 	for _, s := range g.sessions.all() {
 		switch {
 		case !s.isAddressed(from, notice.To):
 		case notice.Question != nil:
 			if s.mailbox.isAttached() && notice.Question.Take() {
-				s.ask(notice.Question, message, s.mailbox.post)
+				g.ask(s, from, notice.Question, message, s.mailbox.post)
 			}
 		case message.Method == wire.ResourceUpdated:
 			s.tellUpdate(from, message)

@@ -33,12 +33,16 @@ var (
 )
 
 func (x *exchange) gather(f *flight, question *upstream.Question) error {
-	if method := question.Request.Method; !methods[x.request.Method].interactive || method != wire.Sample && method != wire.Elicit {
+	interactive, required := methods[x.request.Method].interactive, x.session.lacks(question.Request)
+	if (!interactive || required != nil) && x.g.askPerson(f.server, x.client.Name, question) {
+		return nil
+	}
+	if method := question.Request.Method; !interactive || method != wire.Sample && method != wire.Elicit {
 		question.Refuse(wire.Errorf(mcp.METHOD_NOT_FOUND, "An editor that speaks MCP %s cannot take %s during %s.", x.session.revision, method, x.request.Method))
 		return nil
 	}
 	f.questions = append(f.questions, question)
-	if required := x.session.lacks(question.Request); required != nil {
+	if required != nil {
 		return missingCapability(required)
 	}
 	return nil

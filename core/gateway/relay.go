@@ -83,9 +83,9 @@ func (x *exchange) paramsFor(f *flight) (wire.Value, error) {
 	s, params := x.session, f.params
 	switch {
 	case f.serverIsStateless() && s.stateless():
-		return params, nil
+		return x.lendIn(params), nil
 	case f.serverIsStateless():
-		capabilities := withoutTasksExtension(s.capabilities.Without("tasks"))
+		capabilities := x.lend(withoutTasksExtension(s.capabilities.Without("tasks")))
 		if x.request.Method == wire.CallTool {
 			params = params.Without("task")
 		}
@@ -153,7 +153,7 @@ func (x *exchange) followUp(f *flight, response upstream.Event) (goesOn bool, er
 		return true, x.resendWithFreshHeaders(f)
 	case f.needsTask && f.task == nil && response.Task != nil:
 		return true, x.awaitTask(f, response.Task)
-	case !x.session.stateless() && f.serverIsStateless() && needsInput(response.Message.Result):
+	case x.mustConverse(f, response.Message.Result):
 		return true, x.converse(f, response.Message.Result)
 	}
 	return false, nil
@@ -182,7 +182,7 @@ func (x *exchange) putQuestion(f *flight, event upstream.Event) error {
 	if x.session.stateless() {
 		return x.gather(f, event.Question)
 	}
-	x.session.ask(event.Question, relabelled(event), x.tell)
+	x.g.ask(x.session, f.server, event.Question, relabelled(event), x.tell)
 	return nil
 }
 

@@ -29,6 +29,8 @@ type session struct {
 	cancel   context.CancelCauseFunc
 	mailbox  mailbox
 	lastSeen atomic.Int64 // Unix seconds
+	// borrowed says that a stateless server was told of elicitation that only the person has.
+	borrowed atomic.Bool
 
 	mu        sync.Mutex
 	level     wire.LogLevel

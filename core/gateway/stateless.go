@@ -61,7 +61,7 @@ func (v *visit) checkStandardHeaders(request wire.Message) error {
 
 // checkParamHeaders does for a stdio server what an HTTP server would do itself.
 func (x *exchange) checkParamHeaders(tool wire.Value) error {
-	if !x.session.stateless() {
+	if !x.session.stateless() || x.r.Header.Get(wire.HeaderBridged) != "" { // An editor on stdio sends no headers.
 		return nil
 	}
 	bindings := wire.ParamBindings(tool)

@@ -32,10 +32,14 @@ type entry struct {
 	member
 	item server.Item
 	name string
+	// hidden marks a tool that its server's filter keeps from editors.
+	hidden bool
 }
 
 type index struct {
-	entries []entry
+	// entries are what editors are shown. The maps know the hidden ones too, so
+	// that hiding one gives no other its name or its calls.
+	entries []*entry
 	byName  map[string]*entry
 	// owners gives the servers that list an item under its own name or URI.
 	owners map[string][]*server.Server
@@ -74,30 +78,38 @@ func newView(generation uint64, servers []*server.Server) *view {
 func (v *view) buildIndex(kind server.Kind) *index {
 	x := &index{byName: map[string]*entry{}, owners: map[string][]*server.Server{}}
 	for _, m := range v.members {
-		for _, item := range m.catalog.List(kind).Items {
+		for _, item := range m.catalog.List(kind).Whole().Items {
 			x.owners[item.Key] = append(x.owners[item.Key], m.server)
 		}
 	}
 	for _, m := range v.members {
-		items := m.catalog.List(kind).Items
-		for i, name := range x.expose(kind, m.server.Name(), items) {
-			if _, taken := x.byName[name]; !taken { // Only a name chosen to match another's hash can be.
-				x.byName[name] = nil
-				x.entries = append(x.entries, entry{m, items[i], name})
+		whole := m.catalog.List(kind).Whole()
+		for i, name := range x.expose(kind, m.server.Name(), whole.Keys()) {
+			if x.byName[name] != nil { // Only a name chosen to match another's hash can be taken.
+				continue
+			}
+			e := m.find(kind, whole.Items[i].Key)
+			if e.name, x.byName[name] = name, e; !e.hidden {
+				x.entries = append(x.entries, e)
 			}
 		}
-	}
-	for i := range x.entries {
-		x.byName[x.entries[i].name] = &x.entries[i]
 	}
 	return x
 }
 
-func (x *index) expose(kind server.Kind, serverName string, items []server.Item) []string {
-	keys := make([]string, len(items))
-	for i, item := range items {
-		keys[i] = item.Key
+// find returns the item with the server's own name, hidden or not, or nil.
+func (m member) find(kind server.Kind, key string) *entry {
+	list := m.catalog.List(kind)
+	if item, shown := list.Find(key); shown {
+		return &entry{member: m, item: item, name: key}
 	}
+	if item, listed := list.Whole().Find(key); listed {
+		return &entry{member: m, item: item, name: key, hidden: true}
+	}
+	return nil
+}
+
+func (x *index) expose(kind server.Kind, serverName string, keys []string) []string {
 	if kind == server.Tools || kind == server.Prompts {
 		return names.Expose(serverName, keys)
 	}

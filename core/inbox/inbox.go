@@ -1,13 +1,159 @@
-// Package inbox holds what waits for the person's answer.
+// Package inbox holds what waits for the person's answer, for as long as there
+// is somebody to see it.
 package inbox
 
-import "patchbay/core/api"
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
 
-// Inbox is the open questions.
-type Inbox struct{ changed func() }
+const (
+	// Patience is how long the person has to answer.
+	Patience = 15 * time.Minute
+	// grace lets a tray or a window reconnect without anything being lost.
+	grace = 10 * time.Second
+
+	maxItems     = 64
+	maxPerServer = 8
+)
+
+// Why something was not put to the person, or got no answer.
+var (
+	ErrNobody  = errors.New("no tray or window of Patchbay is open to show it")
+	ErrFull    = errors.New("too much is waiting for the person already: the limit is 8 for a server and 64 in all")
+	ErrExpired = errors.New("the person did not answer within 15 minutes")
+)
+
+// ErrGone is for an answer that comes too late.
+var ErrGone = errors.New("it has been answered or withdrawn, or has expired")
+
+// Inbox is what waits. Nobody attends a nil Inbox.
+type Inbox struct {
+	changed func()
+
+	mu         sync.Mutex
+	items      []*item
+	attendants int
+	// desertion runs from when the last attendant left.
+	desertion *time.Timer
+}
+
+// item is one thing that waits, of whatever kind.
+type item struct {
+	id, server string
+	asked      time.Time
+	// question is set for that kind.
+	question *question
+	// fail hears why there will be no answer, unless the asker withdrew.
+	fail func(error)
+
+	expiry  *time.Timer
+	unwatch func() bool
+}
 
 // New returns an empty inbox that calls changed, with no lock held, after each change.
 func New(changed func()) *Inbox { return &Inbox{changed: changed} }
 
-// Questions are those that wait, oldest first.
-func (*Inbox) Questions() []api.Question { return []api.Question{} }
+// Attend says that a person can be shown what waits, until leave is called.
+func (b *Inbox) Attend() (leave func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.attendants++; b.desertion != nil {
+		b.desertion.Stop()
+	}
+	return sync.OnceFunc(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.attendants--; b.attendants == 0 && len(b.items) > 0 {
+			b.desertion = time.AfterFunc(grace, b.failDeserted)
+		}
+	})
+}
+
+// Attended reports whether anybody would see a new question.
+func (b *Inbox) Attended() bool {
+	if b == nil {
+		return false
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.attendants > 0
+}
+
+func (b *Inbox) failDeserted() {
+	for _, it := range b.all() {
+		if !b.Attended() && b.take(it) {
+			it.fail(ErrNobody)
+		}
+	}
+}
+
+// hold keeps an item until it is taken, which the end of ctx does too.
+func (b *Inbox) hold(ctx context.Context, it *item) error {
+	if err := b.insert(ctx, it); err != nil {
+		return err
+	}
+	b.changed()
+	return nil
+}
+
+func (b *Inbox) insert(ctx context.Context, it *item) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	ofServer := 0
+	for _, other := range b.items {
+		if other.server == it.server {
+			ofServer++
+		}
+	}
+	switch {
+	case b.attendants == 0:
+		return ErrNobody
+	case len(b.items) >= maxItems || ofServer >= maxPerServer:
+		return ErrFull
+	}
+	it.id, it.asked = rand.Text(), time.Now()
+	it.unwatch = context.AfterFunc(ctx, func() { b.take(it) })
+	it.expiry = time.AfterFunc(Patience, func() {
+		if b.take(it) {
+			it.fail(ErrExpired)
+		}
+	})
+	b.items = append(b.items, it)
+	return nil
+}
+
+// take reports whether the caller is the one to settle the item.
+func (b *Inbox) take(it *item) bool {
+	b.mu.Lock()
+	i := slices.Index(b.items, it)
+	if i >= 0 {
+		b.items = slices.Delete(b.items, i, i+1)
+		it.expiry.Stop()
+		it.unwatch()
+	}
+	b.mu.Unlock()
+	if i >= 0 {
+		b.changed()
+	}
+	return i >= 0
+}
+
+func (b *Inbox) all() []*item {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.items)
+}
+
+func (b *Inbox) find(id string) *item {
+	for _, it := range b.all() {
+		if it.id == id {
+			return it
+		}
+	}
+	return nil
+}

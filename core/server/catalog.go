@@ -62,6 +62,7 @@ type List struct {
 	// Warning says what is missing from the list, if anything.
 	Warning string
 	byKey   map[string]int
+	whole   *List // set if a filter made the list
 }
 
 // Item is a tool, prompt, resource or template as the server wrote it.
@@ -84,6 +85,15 @@ func (l *List) Find(key string) (Item, bool) {
 		return l.Items[i], true
 	}
 	return Item{}, false
+}
+
+// Keys returns the items' names or URIs, in order.
+func (l *List) Keys() []string {
+	keys := make([]string, len(l.Items))
+	for i, item := range l.Items {
+		keys[i] = item.Key
+	}
+	return keys
 }
 
 var emptyLists = func() (lists [len(Kinds)]*List) {

@@ -46,9 +46,11 @@ func (s *Server) unlearnLocked(changed bool) {
 	if changed {
 		s.shared.contact = contact{}
 	}
+	catalog := s.catalog.Load()
 	if changed || s.isUnlearned() {
-		s.catalog.Store(standIn(s.Config()))
+		catalog = standIn(s.Config())
 	}
+	s.setCatalogLocked(catalog)
 }
 
 // settleLocked does what an entry that is on asks for by itself.
@@ -90,7 +92,7 @@ func (s *Server) learned(r *run, catalog *Catalog) {
 	s.shared.mu.Lock()
 	defer s.shared.mu.Unlock()
 	if s.shared.run == r {
-		s.catalog.Store(catalog)
+		s.setCatalogLocked(catalog)
 		s.set.options.Memory.SaveCatalog(s.name, s.fingerprint, encoded)
 		s.set.catalogChanged()
 		s.shared.publishLocked()

@@ -40,7 +40,7 @@ func fingerprint(cfg *config.Server) string {
 // restoreLocked takes up where the last run of Patchbay left off, except that nothing is running.
 func (s *Server) restoreLocked(saved store.Saved) {
 	if catalog := decodeCatalog(saved.Catalog); catalog != nil {
-		s.catalog.Store(catalog)
+		s.setCatalogLocked(catalog)
 	}
 	status, l := saved.Status, &s.shared.life
 	if status == nil || s.Config().Disabled {

@@ -142,7 +142,7 @@ func (s *Server) forgetCatalogLocked() {
 	if s.isUnlearned() {
 		return
 	}
-	s.catalog.Store(standIn(s.Config()))
+	s.setCatalogLocked(standIn(s.Config()))
 	s.set.options.Memory.SaveCatalog(s.name, s.fingerprint, []byte("{}"))
 	s.set.catalogChanged()
 }

@@ -21,6 +21,7 @@ type Server struct {
 	// These change under shared.mu, and are read without it.
 	config  atomic.Pointer[config.Server]
 	catalog atomic.Pointer[Catalog]
+	offer   atomic.Pointer[offer]
 	status  atomic.Pointer[api.Server]
 
 	// shared is the instance that all editors use.
@@ -33,6 +34,7 @@ type Server struct {
 func newServer(set *Set, name string) *Server {
 	s := &Server{name: name, set: set, topics: map[upstream.Topic]int{}}
 	s.log = newLog(set.options.Secrets, func(line api.LogLine) { set.options.Logged(name, line) })
+	s.offer.Store(&offer{})
 	s.shared.init(s)
 	return s
 }
@@ -49,13 +51,13 @@ func (s *Server) Status() api.Server { return *s.status.Load() }
 // Log is what the server printed, and what Patchbay did with it.
 func (s *Server) Log() *Log { return s.log }
 
-// Catalog is what the server offers, also while it sleeps. It is nil for a
-// server that is off or has never started.
+// Catalog is what the server offers to editors, also while it sleeps. It is nil
+// for a server that is off or has never started.
 func (s *Server) Catalog() *Catalog {
 	if s.Config().Disabled {
 		return nil
 	}
-	return s.catalog.Load()
+	return s.offer.Load().shown
 }
 
 func (s *Server) isUnlearned() bool {

@@ -37,6 +37,9 @@ func (in *instance) describeLocked() api.Server {
 	}
 	if catalog != nil {
 		status.Protocol = string(catalog.Hello.Revision)
+		if warning := s.offer.Load().warning; warning != "" {
+			status.Warnings = append(status.Warnings, warning)
+		}
 	}
 	if in.run != nil {
 		status.PID, status.Installing = in.run.pid, in.run.installing && l.state == api.Initializing
@@ -70,7 +73,7 @@ func warnings(cfg *config.Server, catalog *Catalog) []string {
 	for _, definition := range cfg.Tools {
 		tool, _ := wire.Check(definition)
 		name := tool.Get("name").Text()
-		if _, found := catalog.List(Tools).Find(name); !found {
+		if _, found := catalog.List(Tools).Whole().Find(name); !found {
 			texts = append(texts, fmt.Sprintf("The config lists the tool %q, which the server does not have.", name))
 		}
 	}

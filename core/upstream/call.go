@@ -147,11 +147,15 @@ func (c *Call) Cancel(cause error) {
 			conn.addGhostLocked(c)
 		}
 	}
+	moot := conn.mootQuestionsLocked()
 	conn.mu.Unlock()
 	for _, event := range unread {
 		if event.Question != nil {
-			event.Question.Refuse(errCallGone)
+			moot = append(moot, event.Question)
 		}
+	}
+	for _, question := range moot {
+		question.Refuse(errCallGone)
 	}
 }
 

@@ -24,7 +24,7 @@ func (o Owner) continues(other Owner) bool {
 type Notice struct {
 	Event
 	// To narrows who may see it: with no Session, any of the Client's sessions,
-	// and with no Client, anyone.
+	// and with no Client, anyone. A question with no Client is for no editor.
 	To Owner
 }
 

@@ -27,12 +27,14 @@ type Question struct {
 	ctx           context.Context
 	cancel        context.CancelFunc
 	taken, closed atomic.Bool
+	diverted      atomic.Bool
 	answer        func(response wire.Message)
 
 	// These are set for a question that came as a request on a connection.
 	conn   *Conn
 	owner  Owner
 	causes []*Call
+	task   *Task
 }
 
 // NewQuestion returns a question whose response, or time-out, goes to answer.
@@ -49,6 +51,38 @@ func (q *Question) Context() context.Context { return q.ctx }
 // Take reports whether the caller is the one to put an open question that came
 // in a Notice. If nobody takes it, it goes to the next call for its task's result.
 func (q *Question) Take() bool { return !q.closed.Load() && q.taken.CompareAndSwap(false, true) }
+
+// Divert says that no editor has the question. So none is told of its end, and
+// it is refused once all the calls that it may be about are cancelled.
+func (q *Question) Divert() {
+	if q.diverted.Store(true); q.conn == nil {
+		return
+	}
+	q.conn.mu.Lock()
+	q.conn.takeElicitationLocked(q.Request.Params.Get("elicitationId").Text())
+	moot := q.isMootLocked()
+	q.conn.mu.Unlock()
+	if moot {
+		q.Refuse(errCallGone)
+	}
+}
+
+// Diverted reports whether Divert was called.
+func (q *Question) Diverted() bool { return q.diverted.Load() }
+
+func (q *Question) isMootLocked() bool {
+	return q.Diverted() && q.task == nil && len(q.causes) > 0 &&
+		!slices.ContainsFunc(q.causes, func(call *Call) bool { return call.err == nil })
+}
+
+func (c *Conn) mootQuestionsLocked() (moot []*Question) {
+	for _, q := range c.questions {
+		if q.isMootLocked() {
+			moot = append(moot, q)
+		}
+	}
+	return moot
+}
 
 // Answer passes an editor's response on.
 func (q *Question) Answer(response wire.Message) {
@@ -85,14 +119,25 @@ func (c *Conn) receiveRequest(request wire.Message, origin *Call) {
 		c.post(wire.ResultFrame(request.ID, wire.Object("roots", c.options.Roots)))
 	default:
 		notice, refusal := c.openQuestion(request, origin)
-		if refusal != nil {
-			c.options.Log(FromPatchbay, "Refused "+request.Method+": "+refusal.Message)
-			c.post(refusal.Response(request.ID).Frame())
-		}
 		c.announce(notice)
+		if refusal == nil || notice != nil && (notice.Question.Diverted() || !notice.Question.dismiss(request.ID)) {
+			return
+		}
+		c.options.Log(FromPatchbay, "Refused "+request.Method+": "+refusal.Message)
+		c.post(refusal.Response(request.ID).Frame())
 	}
 }
 
+// dismiss is Withdraw for a question that nobody was shown.
+func (q *Question) dismiss(serversID wire.Value) bool {
+	q.conn.mu.Lock()
+	defer q.conn.mu.Unlock()
+	q.conn.forgetQuestionLocked(serversID.Key())
+	return q.Withdraw()
+}
+
+// openQuestion returns both a notice and a refusal for an elicitation whose
+// owner is not known. The refusal stands unless the notice's reader diverts it.
 func (c *Conn) openQuestion(request wire.Message, origin *Call) (*Notice, *wire.Error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -102,7 +147,10 @@ func (c *Conn) openQuestion(request wire.Message, origin *Call) (*Notice, *wire.
 	}
 	to, refusal := c.recipientLocked(request, origin)
 	if refusal != nil {
-		return nil, refusal
+		if request.Method != wire.Elicit || refusal == errCallGone {
+			return nil, refusal
+		}
+		to.calls = c.callsLocked(func(call *Call) bool { return origin == nil && call.request.Owner != Owner{} })
 	}
 	q := NewQuestion(request, func(response wire.Message) {
 		c.mu.Lock()
@@ -110,10 +158,13 @@ func (c *Conn) openQuestion(request wire.Message, origin *Call) (*Notice, *wire.
 		c.forgetQuestionLocked(key)
 		c.postLocked(outgoing{frame: response.FrameWithID(request.ID)})
 	})
-	q.conn, q.owner, q.causes = c, to.owner, to.calls
+	q.conn, q.owner, q.causes, q.task = c, to.owner, to.calls, to.task
 	c.questions[key] = q
 	for _, call := range q.causes {
 		call.pauseLocked()
+	}
+	if refusal != nil {
+		return &Notice{Event: Event{Message: q.Request, Question: q}}, refusal
 	}
 	c.noteElicitationLocked(request.Params, to.owner)
 	notice := to.deliverLocked(Event{Message: q.Request, Question: q, Task: to.task})
@@ -145,7 +196,9 @@ func (c *Conn) withdrawQuestionLocked(key string, cancelled wire.Message) *Notic
 	if q == nil || !q.Withdraw() {
 		return nil
 	}
-	c.forgetQuestionLocked(key)
+	if c.forgetQuestionLocked(key); q.Diverted() || q.owner == (Owner{}) {
+		return nil
+	}
 	message := cancelled.With("params", cancelled.Params.With("requestId", q.Request.ID))
 	return recipient{owner: q.owner, calls: q.causes}.deliverLocked(Event{Message: message})
 }

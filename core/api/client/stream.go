@@ -25,9 +25,19 @@ func (c *Client) Events(ctx context.Context, handle func(api.Event)) error {
 // Watch is Events that reconnects until ctx ends. It calls lost with the cause
 // once for each outage; a snapshot then marks the return.
 func (c *Client) Watch(ctx context.Context, handle func(api.Event), lost func(error)) {
+	c.watch(ctx, "/events", handle, lost)
+}
+
+// Attend is Watch for a caller that can show Questions to a person. While
+// nobody attends, the gateway refuses them at once.
+func (c *Client) Attend(ctx context.Context, handle func(api.Event), lost func(error)) {
+	c.watch(ctx, "/events?person=true", handle, lost)
+}
+
+func (c *Client) watch(ctx context.Context, path string, handle func(api.Event), lost func(error)) {
 	reported := false
 	for {
-		err := c.Events(ctx, func(event api.Event) {
+		err := stream(ctx, c, path, func(event api.Event) {
 			reported = false
 			handle(event)
 		})

@@ -11,28 +11,45 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"patchbay"
+	"patchbay/core/api"
 	"patchbay/core/wire"
 )
 
 // Tools returns the result of tools/list as the gateway wrote it, for one
 // server or, with "", for all under their names on /mcp.
 func (c *Client) Tools(ctx context.Context, server string) (json.RawMessage, error) {
-	return c.speakMCP(ctx, server, mcp.MethodToolsList, nil)
+	return c.speakMCP(ctx, server, mcp.MethodToolsList, nil, nil)
 }
 
 // Call returns the result of a tool as its server wrote it. With "" for the
 // server, the tool has its name on /mcp.
 func (c *Client) Call(ctx context.Context, server, tool string, arguments json.RawMessage) (json.RawMessage, error) {
+	return c.CallWithProgress(ctx, server, tool, arguments, nil)
+}
+
+// CallWithProgress is Call that tells progress, unless that is nil, how the call is doing.
+func (c *Client) CallWithProgress(ctx context.Context, server, tool string, arguments json.RawMessage, progress func(api.Progress)) (json.RawMessage, error) {
 	params := struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments,omitempty"`
-	}{tool, arguments}
-	return c.speakMCP(ctx, server, mcp.MethodToolsCall, params)
+		Meta      json.RawMessage `json:"_meta,omitempty"`
+	}{Name: tool, Arguments: arguments}
+	if progress == nil {
+		return c.speakMCP(ctx, server, mcp.MethodToolsCall, params, nil)
+	}
+	params.Meta = json.RawMessage(`{"progressToken":1}`)
+	return c.speakMCP(ctx, server, mcp.MethodToolsCall, params, func(notification mcp.JSONRPCNotification) {
+		var report api.Progress
+		data, err := json.Marshal(notification.Params)
+		if notification.Method == wire.Progress && err == nil && json.Unmarshal(data, &report) == nil {
+			progress(report)
+		}
+	})
 }
 
 // speakMCP takes the same way through the gateway as an editor's request does.
 // Closing the session cancels the request if it is still running.
-func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMethod, params any) (json.RawMessage, error) {
+func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMethod, params any, notified func(mcp.JSONRPCNotification)) (json.RawMessage, error) {
 	base, authorization, err := c.locate(ctx)
 	if err != nil {
 		return nil, err
@@ -51,6 +68,9 @@ func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMeth
 	// A revision from before tasks has the gateway wait for a tool that requires one.
 	session := mcpclient.NewClient(link, mcpclient.WithProtocolVersion(mcp.ProtocolVersion20250618))
 	defer session.Close()
+	if notified != nil {
+		session.OnNotification(notified)
+	}
 	if err := session.Start(ctx); err != nil {
 		return nil, err
 	}

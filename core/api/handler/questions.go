@@ -1,3 +1,39 @@
 package handler
 
-func (b Backend) questionRoutes(router) {}
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"patchbay/core/api"
+	"patchbay/core/inbox"
+)
+
+func (b Backend) questionRoutes(route router) {
+	route(http.MethodPost, "/questions/{id}", b.answer)
+}
+
+func (b Backend) answer(w http.ResponseWriter, r *http.Request) error {
+	var answer api.Answer
+	if err := decodeQuietly(r, &answer); err != nil {
+		return err
+	}
+	err := b.Inbox.Answer(r.PathValue("id"), answer)
+	if _, invalid := errors.AsType[inbox.InvalidError](err); invalid {
+		return &api.Error{Status: http.StatusUnprocessableEntity, Message: err.Error()}
+	}
+	if errors.Is(err, inbox.ErrGone) {
+		return &api.Error{Status: http.StatusNotFound, Message: "that question is not open: " + err.Error()}
+	}
+	return noContent(w, err)
+}
+
+// decodeQuietly reads a body with an error that quotes none of it.
+func decodeQuietly[T any](r *http.Request, into *T) error {
+	body, err := io.ReadAll(r.Body)
+	if err == nil && json.Unmarshal(body, into) != nil {
+		return badRequest("the body is not the JSON object that this route takes")
+	}
+	return err
+}

@@ -12,6 +12,9 @@ import (
 const writeTimeout = 30 * time.Second
 
 func (b Backend) events(w http.ResponseWriter, r *http.Request) error {
+	if r.URL.Query().Get("person") == "true" {
+		defer b.Inbox.Attend()()
+	}
 	s := b.Feed.subscribe()
 	defer b.Feed.unsubscribe(s)
 	for {

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"patchbay/core/glob"
+)
+
+// ToolSwitch asks for some of a server's tools to be shown or hidden, and for
+// all others to stay as they are.
+type ToolSwitch struct {
+	Tools []string
+	On    bool
+	// Known are all the server's tools, or nil if that is not known.
+	Known []string
+}
+
+// SwitchTools edits a server's filter. It returns the patterns of excludeTools
+// that covered a tool, and so had to give way to the other names that they cover.
+func (f *File) SwitchTools(server string, request ToolSwitch) (spelledOut []string, err error) {
+	err = f.UpdateServer(server, func(current Server) ([]Key, error) {
+		if current.Problem != nil {
+			return nil, current.Problem // Its filter may not be the one that was written.
+		}
+		var next ToolFilter
+		if next, spelledOut, err = request.apply(current.Filter); err != nil {
+			return nil, err
+		}
+		return changedKeys(current.Filter, next), nil
+	})
+	return spelledOut, err
+}
+
+// changedKeys leaves out a list that is as it was, which so keeps its comments.
+func changedKeys(old, next ToolFilter) (keys []Key) {
+	if !(ToolFilter{Include: old.Include}).Equal(ToolFilter{Include: next.Include}) {
+		keys = append(keys, Key{IncludeToolsKey, next.Include})
+	}
+	if len(next.Exclude) == 0 {
+		next.Exclude = nil
+	}
+	if !slices.Equal(old.Exclude, next.Exclude) {
+		keys = append(keys, Key{ExcludeToolsKey, next.Exclude})
+	}
+	return keys
+}
+
+func (s ToolSwitch) apply(filter ToolFilter) (_ ToolFilter, spelledOut []string, _ error) {
+	filter = ToolFilter{slices.Clone(filter.Include), slices.Clone(filter.Exclude)}
+	for _, tool := range s.Tools {
+		switch {
+		case tool == "" || tool != strings.TrimSpace(tool):
+			return filter, nil, &Problem{Message: "a filter cannot name the tool " + quote(tool), Hint: "Write a pattern for it, with ? for each space."}
+		case filter.Shows(tool) == s.On:
+		case s.On:
+			patterns := filter.show(tool, s.Known)
+			if spelledOut = append(spelledOut, patterns...); patterns != nil && s.Known == nil {
+				return filter, nil, &Problem{
+					Message: fmt.Sprintf("the pattern %s hides %s, and which other tools it hides is not known", quote(patterns[0]), quote(tool)),
+					Hint:    "Start Patchbay and the server first, or edit " + ExcludeToolsKey + " by hand.",
+				}
+			}
+		default:
+			filter.hide(tool)
+		}
+	}
+	return filter, spelledOut, nil
+}
+
+func (f *ToolFilter) hide(tool string) {
+	f.Include = slices.DeleteFunc(f.Include, func(pattern string) bool { return pattern == glob.Quote(tool) })
+	if f.Shows(tool) {
+		f.Exclude = append(f.Exclude, glob.Quote(tool))
+	}
+}
+
+func (f *ToolFilter) show(tool string, known []string) (spelledOut []string) {
+	if slices.Contains(f.Exclude, "*") { // An empty Include says the same, and can take an exception.
+		*f = ToolFilter{Include: glob.List{}}
+	}
+	var kept glob.List
+	for _, pattern := range f.Exclude {
+		switch covers := (glob.List{pattern}); {
+		case !covers.Match(tool):
+			kept = append(kept, pattern)
+		case pattern != glob.Quote(tool):
+			spelledOut = append(spelledOut, pattern)
+			for _, other := range known {
+				if name := glob.Quote(other); other != tool && covers.Match(other) && !slices.Contains(kept, name) {
+					kept = append(kept, name)
+				}
+			}
+		}
+	}
+	if f.Exclude = kept; !f.Shows(tool) {
+		f.Include = append(f.Include, glob.Quote(tool))
+	}
+	return spelledOut
+}
