@@ -7,6 +7,7 @@ type Pane string
 const (
 	PaneServers  Pane = "servers"
 	PaneAdd      Pane = "add"
+	PaneEdit     Pane = "edit"
 	PaneEditors  Pane = "editors"
 	PaneActivity Pane = "activity"
 	PaneLogs     Pane = "logs"
