@@ -14,34 +14,60 @@ import (
 	"patchbay/core/wire"
 )
 
-const summaryWidth = 72
+const (
+	summaryWidth = 72
+	noTools      = "No tools. `patchbay status` shows how the servers are doing."
+)
 
 func (e *env) toolsCommand() *cobra.Command {
-	return e.reporting(&cobra.Command{
-		Use: "tools [NAME]", Short: "List the tools of one server, or of all", Args: takes(0, 1),
+	var all bool
+	var enable, disable []string
+	cmd := e.reporting(&cobra.Command{
+		Use: "tools [NAME]", Short: "List the tools of one server, or of all; switch tools on or off", Args: takes(0, 1),
+		Example:           "  patchbay tools files --all\n  patchbay tools files --disable write_file --disable move_file",
 		ValidArgsFunction: e.completeServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			server := strings.Join(args, "")
-			if err := e.checkServer(cmd.Context(), server); err != nil {
-				return err
-			}
-			result, err := e.client.Tools(cmd.Context(), server)
+			server, switching := strings.Join(args, ""), len(enable)+len(disable) > 0
 			switch {
-			case err != nil:
+			case !all && !switching:
+				return e.printTools(cmd, server)
+			case server == "":
+				return usageError(cmd, "name the server")
+			}
+			if err := e.switchTools(cmd, server, false, disable); err != nil {
 				return err
-			case e.json:
-				return printJSON(cmd, result)
 			}
-			var rows [][]string
-			for tool := range wire.Value(result).Get("tools").Elements() {
-				rows = append(rows, []string{tool.Get("name").Text(), summarize(tool.Get("description").Text())})
+			if err := e.switchTools(cmd, server, true, enable); err != nil || !all {
+				return err
 			}
-			if printTable(cmd, rows); rows == nil {
-				remark(cmd, "No tools. `patchbay status` shows how the servers are doing.")
-			}
-			return nil
+			return e.printCatalog(cmd, server)
 		},
 	})
+	cmd.Flags().BoolVar(&all, "all", false, "list those that are off too, with each one's cost in tokens")
+	cmd.Flags().StringArrayVar(&enable, "enable", nil, "offer this `TOOL` to editors (repeatable)")
+	cmd.Flags().StringArrayVar(&disable, "disable", nil, "hide this `TOOL` and refuse its calls (repeatable)")
+	return cmd
+}
+
+func (e *env) printTools(cmd *cobra.Command, server string) error {
+	if err := e.checkServer(cmd.Context(), server); err != nil {
+		return err
+	}
+	result, err := e.client.Tools(cmd.Context(), server)
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, result)
+	}
+	var rows [][]string
+	for tool := range wire.Value(result).Get("tools").Elements() {
+		rows = append(rows, []string{tool.Get("name").Text(), summarize(tool.Get("description").Text())})
+	}
+	if printTable(cmd, rows); rows == nil {
+		remark(cmd, noTools)
+	}
+	return nil
 }
 
 func summarize(description string) string {

@@ -100,7 +100,7 @@ func (b Backend) switchTools(w http.ResponseWriter, r *http.Request) error {
 			if _, found := whole.List(server.Tools).Find(tool); !found {
 				return &api.Error{
 					Status: http.StatusNotFound, Message: fmt.Sprintf("%q has no tool %q", s.Name(), tool),
-					Hint: "`patchbay tools --all` lists the tools. For a pattern, edit excludeTools in the config.",
+					Hint: "`patchbay tools NAME --all` lists the tools. For a pattern, edit excludeTools in the config.",
 				}
 			}
 		}
