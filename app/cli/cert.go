@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/egress"
-	"patchbay/core/secret"
+	"patchbay/core/entry"
 )
 
 func (e *env) certImportCommand() *cobra.Command {
@@ -33,46 +31,30 @@ func (e *env) certImportCommand() *cobra.Command {
 }
 
 func (e *env) importCertificate(cmd *cobra.Command, server string, files config.TLS) error {
-	if err := e.requireRemote(server); err != nil {
+	if err := (entry.Editor{Config: e.configFile()}).RequireRemote(server); err != nil {
 		return err
 	}
 	identity, err := openIdentity(cmd, files)
 	if err != nil {
 		return err
 	}
+	keeper, err := e.keeper(cmd.Context())
+	if err != nil {
+		return err
+	}
+	// As text, since the gateway may not see the file that this terminal does.
 	text, err := egress.EncodeIdentity(identity)
 	if err != nil {
 		return err
 	}
-	// The keychain goes first, so the entry never points at nothing.
-	name := certificateSecret(server)
-	users, err := e.storeSecret(cmd.Context(), name, text)
+	imported, err := keeper.ImportCertificate(cmd.Context(), server, api.CertificateFiles{Cert: text})
 	if err != nil {
 		return err
 	}
-	if err := e.edit(cmd, func() error { return e.configFile().SetCertificate(server, "${secret:"+name+"}") }); err != nil {
-		return err
-	}
-	expiry := identity.Leaf.NotAfter
-	say(cmd, "%s now uses the certificate of %s, valid until %s.", server, identity.Leaf.Subject, expiry.UTC().Format(time.DateOnly))
-	remark(cmd, "It is stored as the secret %s. Patchbay no longer needs its files, so you can delete them.", name)
-	if warning := egress.ExpiryWarning(expiry, time.Now()); warning != "" {
-		remark(cmd, "Warning: %s.", warning)
-	}
-	remarkOnUsers(cmd, users)
-	return nil
-}
-
-func (e *env) requireRemote(server string) error {
-	cfg, err := e.configFile().Load()
-	if err != nil {
-		return err
-	}
-	switch i := slices.IndexFunc(cfg.Servers, func(s config.Server) bool { return s.Name == server }); {
-	case i < 0:
-		return fmt.Errorf("%w %q", config.ErrNoServer, server)
-	case cfg.Servers[i].Launch.Remote == nil:
-		return fmt.Errorf("%q has no URL, so it has no use for a client certificate", server)
+	say(cmd, "%s now uses the certificate of %s, valid until %s.", server, imported.Subject, imported.Expiry.UTC().Format(time.DateOnly))
+	remark(cmd, "It is stored as the secret %s. Patchbay no longer needs its files, so you can delete them.", imported.Secret)
+	if imported.Warning != "" {
+		remark(cmd, "Warning: %s.", imported.Warning)
 	}
 	return nil
 }
@@ -93,12 +75,4 @@ func openIdentity(cmd *cobra.Command, files config.TLS) (*tls.Certificate, error
 		return nil, errors.New(message + "\n" + hint)
 	}
 	return identity, err
-}
-
-// certificateSecret names the secret after the server, whose name may be any text.
-func certificateSecret(server string) string {
-	if name := "cert." + server; secret.CheckName(name) == nil {
-		return name
-	}
-	return fmt.Sprintf("cert.%.6x", sha256.Sum256([]byte(server)))
 }

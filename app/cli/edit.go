@@ -146,10 +146,14 @@ func (e *env) remarkOnEntry(cmd *cobra.Command, name string) {
 }
 
 func (e *env) removeCommand() *cobra.Command {
-	return &cobra.Command{
+	var deleteSecrets bool
+	cmd := &cobra.Command{
 		Use: "remove NAME", Short: "Stop a server and take it out of the config", Args: takes(1, 1),
 		ValidArgsFunction: e.completeServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if deleteSecrets {
+				return e.removeWithSecrets(cmd, args[0])
+			}
 			if err := e.edit(cmd, func() error { return e.configFile().Remove(args[0]) }); err != nil {
 				return err
 			}
@@ -157,6 +161,33 @@ func (e *env) removeCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&deleteSecrets, "delete-secrets", false, "also delete its login, and the secrets that no other server uses")
+	return cmd
+}
+
+func (e *env) removeWithSecrets(cmd *cobra.Command, name string) error {
+	keeper, err := e.keeper(cmd.Context())
+	if err != nil {
+		return err
+	}
+	removal, err := keeper.RemoveWithSecrets(cmd.Context(), name)
+	if err != nil {
+		return err
+	}
+	say(cmd, "Removed %s.", name)
+	for _, secret := range removal.Deleted {
+		say(cmd, "Deleted the secret %s.", secret)
+	}
+	if removal.LoggedOut {
+		say(cmd, "Deleted its login.")
+	}
+	for _, secret := range removal.Kept {
+		remark(cmd, "Kept the secret %s, which another server uses.", secret)
+	}
+	for _, warning := range removal.Warnings {
+		remark(cmd, "Warning: %s", warning)
+	}
+	return nil
 }
 
 func (e *env) switchCommand(action api.Action) *cobra.Command {

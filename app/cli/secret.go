@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"patchbay/core/api"
-	"patchbay/core/api/client"
-	"patchbay/core/config"
 	"patchbay/core/secret"
 )
 
@@ -31,50 +28,6 @@ func parentCommand(name, short string) *cobra.Command {
 		}
 		return cmd.Help()
 	}}
-}
-
-// keeper is where the commands keep secrets.
-type keeper interface {
-	Secrets(ctx context.Context) (api.Secrets, error)
-	SetSecret(ctx context.Context, name, value string) (api.SecretUsers, error)
-	RemoveSecret(ctx context.Context, name string) error
-}
-
-// keeper prefers the gateway, whose session may have a keychain that this terminal's has not.
-func (e *env) keeper(ctx context.Context) (keeper, error) {
-	if _, err := e.client.Reload(ctx); !errors.Is(err, client.ErrNotRunning) {
-		return e.client, err
-	}
-	cfg, err := e.configFile().Load()
-	if errors.Is(err, fs.ErrNotExist) {
-		cfg = config.Default()
-	} else if err != nil {
-		return nil, err
-	}
-	return ownKeeper{secret.Open(string(e.home), cfg.Secrets)}, e.home.Create()
-}
-
-// ownKeeper stands in for a gateway that is not running.
-type ownKeeper struct{ store *secret.Store }
-
-func (k ownKeeper) Secrets(ctx context.Context) (api.Secrets, error) {
-	names, err := k.store.Names(ctx)
-	return api.Secrets{Store: k.store.Mode(), Names: names}, withStoreHint(err)
-}
-
-func (k ownKeeper) SetSecret(ctx context.Context, name, value string) (api.SecretUsers, error) {
-	return api.SecretUsers{}, withStoreHint(k.store.SetNamed(ctx, name, value))
-}
-
-func (k ownKeeper) RemoveSecret(ctx context.Context, name string) error {
-	return withStoreHint(k.store.DeleteNamed(ctx, name))
-}
-
-func withStoreHint(err error) error {
-	if fault, ok := errors.AsType[*secret.Error](err); ok {
-		return fmt.Errorf("%w\n%s", err, fault.Hint())
-	}
-	return err
 }
 
 func (e *env) secretSetCommand() *cobra.Command {

@@ -42,8 +42,8 @@ type Entry struct {
 	// Saved names the entry that this edits, and Revision what it held then. A new one has neither.
 	Saved    string `json:"saved,omitempty"`
 	Revision string `json:"revision,omitempty"`
-	// Rest is the object that a new entry starts from: pasted keys that have no field.
-	Rest json.RawMessage `json:"rest,omitempty"`
+	// Base is the pasted object that a new entry starts from, so that keys with no field are kept.
+	Base json.RawMessage `json:"base,omitempty"`
 }
 
 // Value is a text that may be a secret. Variables and headers have a Name.
@@ -174,7 +174,7 @@ type Trial struct {
 	Stderr []string `json:"stderr,omitempty"`
 }
 
-// CertificateFiles name a client certificate by absolute paths.
+// CertificateFiles name a client certificate by absolute paths, or hold it as PEM text.
 type CertificateFiles struct {
 	// Cert is PEM or PKCS#12. Key is for a key that is apart.
 	Cert     string `json:"cert"`

@@ -17,9 +17,6 @@ type SecretUse struct {
 	Optional bool
 }
 
-// SecretReference spells the use of a secret.
-func SecretReference(name string) string { return "${secret:" + name + "}" }
-
 // RefersToSecret tells whether a text takes a secret's value.
 func RefersToSecret(text string) bool { return len(appendUses(nil, text)) > 0 }
 

@@ -11,6 +11,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/egress"
+	"patchbay/core/entry"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
 	"patchbay/core/server"
@@ -68,28 +69,33 @@ func (b Backend) awaitLogin(w http.ResponseWriter, r *http.Request) error {
 func (b Backend) logout(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
 	s, unknown := b.find(name)
-	var entry config.Remote
-	if s != nil {
-		if launch, err := b.Resolve(r.Context(), *s.Config()); err == nil && launch.Remote != nil {
-			entry = *launch.Remote
-		}
-	}
+	reached := b.reached(r.Context(), name)
 	// A client that leaves must not keep deleted tokens from being revoked.
-	outcome, err := b.Remotes.Logout(context.WithoutCancel(r.Context()), name, entry)
+	outcome, err := b.Remotes.Logout(context.WithoutCancel(r.Context()), name, reached)
 	switch {
 	case err != nil:
 		return err
 	case s == nil && !outcome.HadLogin:
 		return unknown
-	case entry.URL != "" && outcome.HadLogin:
+	case s != nil && reached.URL != "" && outcome.HadLogin:
 		_ = s.Restart(r.Context()) // It is expected to fail, for want of a login.
 	}
 	logout := api.Logout{HadLogin: outcome.HadLogin}
 	if outcome.NotRevoked != nil {
-		logout.Warning = b.Mask(fmt.Sprintf("The login is deleted here, but was not revoked: %v. You can end it in your account at the provider.", outcome.NotRevoked))
+		logout.Warning = b.Mask(entry.NotRevoked(outcome.NotRevoked))
 	}
 	writeJSON(w, http.StatusOK, logout)
 	return nil
+}
+
+// reached is zero for a server that is gone, broken or not remote.
+func (b Backend) reached(ctx context.Context, name string) config.Remote {
+	if s := b.Servers.Get(name); s != nil && s.Config().Launch.Remote != nil {
+		if launch, err := b.Resolve(ctx, *s.Config()); err == nil && launch.Remote != nil {
+			return *launch.Remote
+		}
+	}
+	return config.Remote{}
 }
 
 func (b Backend) loginRefusal(name string, err error) error {

@@ -9,6 +9,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/secret"
+	"patchbay/core/server"
 )
 
 func (b Backend) secretRoutes(route router) {
@@ -44,9 +45,6 @@ func (b Backend) setSecret(w http.ResponseWriter, r *http.Request) error {
 
 // retryUsers sets off the start of each failed server that refers to a secret.
 func (b Backend) retryUsers(name string) api.SecretUsers {
-	// A start goes on without its caller, and the status tells how it went.
-	noWait, cancel := context.WithCancel(context.Background())
-	cancel()
 	users := api.SecretUsers{Retried: []string{}, Running: []string{}}
 	for _, s := range b.Servers.All() {
 		switch status := s.Status(); {
@@ -54,11 +52,18 @@ func (b Backend) retryUsers(name string) api.SecretUsers {
 		case status.State == api.Ready:
 			users.Running = append(users.Running, s.Name())
 		case status.State != api.Cold:
-			_ = s.Restart(noWait)
+			restartSoon(s)
 			users.Retried = append(users.Retried, s.Name())
 		}
 	}
 	return users
+}
+
+// restartSoon does not wait. A start goes on without its caller, and the status tells how it went.
+func restartSoon(s *server.Server) {
+	noWait, cancel := context.WithCancel(context.Background())
+	cancel()
+	_ = s.Restart(noWait)
 }
 
 func (b Backend) removeSecret(w http.ResponseWriter, r *http.Request) error {

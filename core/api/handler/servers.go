@@ -68,6 +68,9 @@ func (b Backend) add(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b Backend) remove(w http.ResponseWriter, r *http.Request) error {
+	if r.URL.Query().Get("deleteSecrets") == "true" {
+		return b.removeWithSecrets(w, r)
+	}
 	if err := b.Config.Remove(r.PathValue("name")); err != nil {
 		return err
 	}

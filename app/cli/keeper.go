@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"patchbay/core/api"
+	"patchbay/core/api/client"
+	"patchbay/core/config"
+	"patchbay/core/entry"
+	"patchbay/core/redact"
+	"patchbay/core/remote"
+	"patchbay/core/secret"
+)
+
+// keeper is where the commands keep secrets.
+type keeper interface {
+	Secrets(ctx context.Context) (api.Secrets, error)
+	SetSecret(ctx context.Context, name, value string) (api.SecretUsers, error)
+	RemoveSecret(ctx context.Context, name string) error
+	ImportCertificate(ctx context.Context, server string, files api.CertificateFiles) (api.Certificate, error)
+	RemoveWithSecrets(ctx context.Context, server string) (api.Removal, error)
+}
+
+// keeper prefers the gateway, whose session may have a keychain that this terminal's has not.
+func (e *env) keeper(ctx context.Context) (keeper, error) {
+	if _, err := e.client.Reload(ctx); !errors.Is(err, client.ErrNotRunning) {
+		return e.client, err
+	}
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		cfg = config.Default()
+	} else if err != nil {
+		return nil, err
+	}
+	return ownKeeper{secret.Open(string(e.home), cfg.Secrets), e.configFile()}, e.home.Create()
+}
+
+// ownKeeper stands in for a gateway that is not running.
+type ownKeeper struct {
+	store  *secret.Store
+	config *config.File
+}
+
+func (k ownKeeper) Secrets(ctx context.Context) (api.Secrets, error) {
+	names, err := k.store.Names(ctx)
+	return api.Secrets{Store: k.store.Mode(), Names: names}, withStoreHint(err)
+}
+
+func (k ownKeeper) SetSecret(ctx context.Context, name, value string) (api.SecretUsers, error) {
+	return api.SecretUsers{}, withStoreHint(k.store.SetNamed(ctx, name, value))
+}
+
+func (k ownKeeper) RemoveSecret(ctx context.Context, name string) error {
+	return withStoreHint(k.store.DeleteNamed(ctx, name))
+}
+
+func (k ownKeeper) ImportCertificate(ctx context.Context, server string, files api.CertificateFiles) (api.Certificate, error) {
+	imported, err := entry.Editor{Config: k.config, Secrets: k.store}.ImportCertificate(ctx, server, files)
+	return imported, withStoreHint(err)
+}
+
+func (k ownKeeper) RemoveWithSecrets(ctx context.Context, server string) (api.Removal, error) {
+	logins := remote.NewOpener(remote.Options{Store: k.store, Redactor: redact.New()})
+	defer logins.Close()
+	return entry.Editor{Config: k.config, Secrets: k.store, Logins: logins}.Remove(ctx, server, config.Remote{})
+}
+
+func withStoreHint(err error) error {
+	if fault, ok := errors.AsType[*secret.Error](err); ok {
+		return fmt.Errorf("%w\n%s", err, fault.Hint())
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package entry
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+)
+
+// mostValues bounds a form's arguments, variables and headers together.
+const mostValues = 1000
+
+// draft is a form beside the file that it is meant for.
+type draft struct {
+	form api.Entry
+	// base is the saved entry, or what a new one starts from.
+	base   config.RawEntry
+	others entries
+}
+
+func (e Editor) draft(form api.Entry) (d draft, err error) {
+	if len(form.Args)+len(form.Env)+len(form.Headers)+len(form.Credentials) > mostValues {
+		return d, &config.Problem{Message: "the form has more values than the limit of 1,000", Hint: "Edit this entry in the config file."}
+	}
+	if form.Name != form.Saved {
+		form.Name = strings.TrimSpace(form.Name)
+	}
+	d.form = form
+	if form.Saved != "" {
+		d.others, d.base, err = e.find(form.Saved)
+		d.others = d.others.without(form.Saved)
+		return d, err
+	}
+	if d.base.JSON = form.Base; len(form.Base) == 0 {
+		d.base.JSON = json.RawMessage("{}")
+	}
+	d.others, err = e.Config.Entries()
+	return d, err
+}
+
+// validDraft refuses a form that cannot be saved, with a *config.Problem.
+func (e Editor) validDraft(form api.Entry) (draft, error) {
+	d, err := e.draft(form)
+	if err != nil {
+		return d, err
+	}
+	if d.others.has(d.form.Name) {
+		return d, fmt.Errorf("%w %q", config.ErrExists, d.form.Name)
+	}
+	if fault, found := d.check().First(api.Invalid); found {
+		return d, &config.Problem{Message: "the entry is not valid" + at(fault.Field), Hint: fault.Message}
+	}
+	return d, nil
+}
+
+func at(field api.Field) string {
+	if field.Key == "" {
+		return ""
+	}
+	return fmt.Sprintf(" at %q", field.Key)
+}
+
+// entry returns what the file is to hold, and the values that its references
+// need. No new secret gets a stored name, or one that any entry refers to.
+func (d draft) entry(stored []string) (config.RawEntry, map[string]string, error) {
+	literal, err := write(d.form, d.base)
+	if err != nil {
+		return literal, nil, err
+	}
+	form, values := withoutSecrets(d.form, slices.Concat(stored, d.others.secretNames(), entries{d.base, literal}.secretNames()))
+	entry, err := write(form, d.base)
+	used := entries{entry}.secretNames()
+	maps.DeleteFunc(values, func(name, _ string) bool { return !slices.Contains(used, name) })
+	return entry, values, err
+}
+
+// Unsaved is a form as a server that can be started.
+type Unsaved struct {
+	Server config.Server
+	// Secrets are those that were typed in, which Server carries along.
+	Secrets map[string]string
+	// LoginOf names the saved entry if that is reached in the very same way, so
+	// that its login meets nothing that it would not meet anyway.
+	LoginOf string
+}
+
+// Prepare makes a server of a form without storing anything.
+func (e Editor) Prepare(form api.Entry) (Unsaved, error) {
+	d, err := e.validDraft(form)
+	if err != nil {
+		return Unsaved{}, err
+	}
+	entry, values, err := d.entry(nil)
+	if err != nil {
+		return Unsaved{}, err
+	}
+	unsaved := Unsaved{Server: entry.Read().WithSecrets(values), Secrets: values}
+	if len(values) == 0 && reflect.DeepEqual(unsaved.Server.Launch.Remote, d.base.Read().Launch.Remote) {
+		unsaved.LoginOf = form.Saved
+	}
+	return unsaved, nil
+}

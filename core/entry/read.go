@@ -1,0 +1,90 @@
+package entry
+
+import (
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/jsonc"
+)
+
+// urlKeys are the spellings that the config takes.
+var urlKeys = []string{"url", "serverUrl", "httpUrl"}
+
+// credentialKeys are those in "auth" that hold one.
+var credentialKeys = []string{"token", "key", "password"}
+
+// read fills a form from an entry as it is written, which may be broken.
+func read(entry config.RawEntry) api.Entry {
+	n := root(entry)
+	form := api.Entry{
+		Name: entry.Name, Description: text(n.Get("description")), Remote: isRemote(n),
+		Command: text(n.Get("command")), Args: list(n.Get("args")), Env: pairs(n.Get("env")), Cwd: text(n.Get("cwd")),
+
+		URL: api.Value{Text: text(n.Get(urlKey(n)))}, Headers: pairs(n.Get("headers")),
+		ClientID:     text(n.At(oauthPath(n, "clientId")...)),
+		ClientSecret: api.Value{Text: text(n.At(oauthPath(n, "clientSecret")...))},
+		Certificate:  text(n.Get("tls").Get(spelling(n.Get("tls"), "cert"))) != "",
+
+		Always:  strings.EqualFold(strings.TrimSpace(text(n.Get("start"))), "always"),
+		Timeout: text(n.Get("timeout")), ConnectTimeout: text(n.Get("connectTimeout")), IdleTimeout: text(n.Get("idleTimeout")),
+	}
+	for member := range n.Get("auth").Members() {
+		if slices.Contains(credentialKeys, config.Fold(member.Name)) {
+			form.Credentials = append(form.Credentials, api.Value{Name: "auth." + member.Name, Text: text(member.Value)})
+		}
+	}
+	return form
+}
+
+func isRemote(entry jsonc.Node) bool { return text(entry.Get(urlKey(entry))) != "" }
+
+func text(n jsonc.Node) string {
+	if n.Kind() == jsonc.Null {
+		return ""
+	}
+	return n.Text()
+}
+
+// list takes a lone text for a list of one, so that saving mends it.
+func list(n jsonc.Node) (values []api.Value) {
+	if text(n) != "" {
+		return []api.Value{{Text: n.Text()}}
+	}
+	for element := range n.Elements() {
+		values = append(values, api.Value{Text: text(element)})
+	}
+	return values
+}
+
+func pairs(n jsonc.Node) (values []api.Value) {
+	for member := range n.Members() {
+		if member.Value.Kind() != jsonc.Null {
+			values = append(values, api.Value{Name: member.Name, Text: text(member.Value)})
+		}
+	}
+	return values
+}
+
+func urlKey(entry jsonc.Node) string {
+	return urlKeys[max(0, slices.IndexFunc(urlKeys, func(key string) bool { return text(entry.Get(key)) != "" }))]
+}
+
+// oauthPath follows the entry's own spelling, and Cursor's way to keep a client in "auth".
+func oauthPath(entry jsonc.Node, key string) []string {
+	object := "oauth"
+	if text(entry.At("auth", "CLIENT_ID")) != "" {
+		object = "auth"
+	}
+	return []string{object, spelling(entry.Get(object), key)}
+}
+
+func spelling(object jsonc.Node, key string) string {
+	for member := range object.Members() {
+		if config.Fold(member.Name) == config.Fold(key) {
+			return member.Name
+		}
+	}
+	return key
+}
