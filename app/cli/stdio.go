@@ -1,5 +1,40 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
-func (e *env) stdioCommand() *cobra.Command { return &cobra.Command{Use: "stdio"} }
+	"github.com/spf13/cobra"
+
+	"patchbay/core/bridge"
+	"patchbay/platform"
+)
+
+func (e *env) stdioCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use: "stdio [SERVER]", Short: "Be the stdio server of an editor that cannot speak HTTP",
+		Long: "Carries MCP between standard input and output and Patchbay: to all servers, or to\n" +
+			"SERVER alone under its own names. It starts Patchbay if that is not running, and\n" +
+			"ends with its editor. `patchbay connect` writes this command into an editor's config.",
+		Args: takes(0, 1), ValidArgsFunction: e.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// An editor that has stopped reading must not keep the session from being ended.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			ctx, cancel := platform.WithParent(cmd.Context())
+			defer cancel()
+			options := bridge.Options{
+				Gateway: bridge.Local{Home: e.home, Client: name}, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+			}
+			options.Project, _ = os.Getwd() // A folder that has been removed is no project.
+			if len(args) > 0 {
+				options.Server = args[0]
+			}
+			return bridge.Run(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), options)
+		},
+	}
+	cmd.Flags().StringVar(&name, "client", "", "use the token of the client `NAME`, which must exist (default: "+bridge.DefaultClient+", made if new)")
+	return cmd
+}

@@ -1,0 +1,137 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"patchbay"
+	"patchbay/core/wire"
+)
+
+const (
+	// orderPatience is how long later lines wait for a change of the session's settings.
+	orderPatience = 2 * time.Second
+	// tellPatience bounds the delivery of a message that gets no answer.
+	tellPatience = 30 * time.Second
+)
+
+// read takes lines in their order until the input ends. Most requests then run
+// side by side; anything else has reached the gateway before the next line is read.
+func (b *bridge) read(in io.Reader) error {
+	for lines := wire.NewLineReader(in, wire.MaxMessage); ; {
+		line, err := lines.Next()
+		if large, ok := errors.AsType[*wire.TooLargeError](err); ok {
+			b.reject(large.Outline, errTooLarge)
+			continue
+		}
+		if err == nil {
+			err = b.takeLine(wire.Trim(line))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (b *bridge) takeLine(line wire.Value) error {
+	switch {
+	case len(line) == 0:
+		return nil
+	case line.IsArray():
+		b.takeBatch(line)
+		return nil
+	}
+	message, err := wire.ParseClient(line)
+	switch {
+	case err != nil:
+		b.reject(wire.OutlineOf(line), forEditor(err))
+	case isPatchbaysGreeting(message):
+		b.out.write(errLoop.Response(message.ID).Raw)
+		return errLoop
+	case message.IsRequest():
+		b.takeRequest(message)
+	case message.Method == wire.Cancelled:
+		b.cancel(message)
+	default:
+		b.questions.note(message)
+		b.tell(b.ctx, message)
+	}
+	return nil
+}
+
+func isPatchbaysGreeting(message wire.Message) bool {
+	switch message.Method {
+	case wire.Initialize:
+		return message.Params.Get("clientInfo", "name").Is(patchbay.About().Name)
+	case wire.Discover:
+		return message.Meta(mcp.MetaKeyClientInfo).Get("name").Is(patchbay.About().Name)
+	default:
+		return false
+	}
+}
+
+// reject answers a line that is no message. One that meant to answer a question
+// fails that too, and its id is not the editor's to hear.
+func (b *bridge) reject(outline wire.Outline, fault *wire.Error) {
+	if outline.IsResponse() {
+		b.tell(b.ctx, fault.Response(outline.ID))
+		outline.ID = nil
+	}
+	b.out.write(fault.Response(outline.ID).Raw)
+}
+
+func (b *bridge) takeRequest(request wire.Message) {
+	switch {
+	case request.Method == wire.Initialize:
+		<-b.begin(b.relay, request, request)
+	case request.Method == wire.Ping && revisionOf(request) == "" && b.session.link().sessionID == "":
+		// Stdio allows this before initialize, where HTTP has no session for it.
+		b.out.write(wire.NewResult(request.ID, wire.EmptyObject).Raw)
+	case request.Method == wire.Listen:
+		b.begin(b.listen, request, request)
+	case isSetting(request):
+		awaitDone(b.ctx, orderPatience, b.begin(b.relay, request, request))
+	default:
+		b.begin(b.relay, request, request)
+	}
+}
+
+// takeBatch sends a batch whole, and leaves it to the gateway to fault its members.
+func (b *bridge) takeBatch(line wire.Value) {
+	batch, err := wire.Check(line)
+	if err != nil {
+		b.reject(wire.Outline{}, wire.Errorf(mcp.PARSE_ERROR, "%v", err))
+		return
+	}
+	var requests []wire.Message
+	for element := range batch.Elements() {
+		switch message, _ := wire.ParseClient(element); {
+		case message.IsRequest():
+			requests = append(requests, message)
+		case message.Method == wire.Cancelled:
+			b.cancel(message)
+		default:
+			b.questions.note(message)
+		}
+	}
+	if done := b.begin(b.relay, wire.Message{Raw: batch}, requests...); requests == nil {
+		<-done
+	}
+}
+
+// tell delivers a notification or a response, whose failure only the log can be told of.
+func (b *bridge) tell(ctx context.Context, message wire.Message) {
+	ctx, cancel := context.WithTimeout(ctx, tellPatience)
+	defer cancel()
+	response, _, err := b.send(ctx, message, nil)
+	if err == nil {
+		err = readReply(response, func(wire.Message) {})
+	}
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		b.log.Warn("a message did not reach Patchbay", "method", message.Method, "error", forEditor(err))
+	}
+}
