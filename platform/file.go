@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,9 +23,16 @@ func MakePrivateDir(path string) error { return makePrivateDir(path) }
 // content or the new. It writes through symbolic links and keeps the file's
 // permissions. A new file is private to this user.
 func WriteFileAtomic(path string, data []byte) error {
+	return writeAtomic(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+func writeAtomic(path string, write func(io.Writer) error) error {
 	chain, err := FollowLinks(path)
 	if err == nil {
-		err = writeBeside(chain[len(chain)-1], data)
+		err = writeBeside(chain[len(chain)-1], write)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
@@ -32,13 +40,13 @@ func WriteFileAtomic(path string, data []byte) error {
 	return nil
 }
 
-func writeBeside(target string, data []byte) error {
+func writeBeside(target string, write func(io.Writer) error) error {
 	temp := filepath.Join(filepath.Dir(target), ".patchbay-"+rand.Text()+".tmp")
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(fill(file, target, data), file.Close()); err == nil {
+	if err = errors.Join(fill(file, target, write), file.Close()); err == nil {
 		err = replaceFile(temp, target)
 	}
 	if err != nil {
@@ -48,11 +56,11 @@ func writeBeside(target string, data []byte) error {
 }
 
 // fill sets permissions first, so the data is never open to more users than before.
-func fill(file *os.File, target string, data []byte) error {
+func fill(file *os.File, target string, write func(io.Writer) error) error {
 	if err := copyPermissions(file, target); err != nil {
 		return err
 	}
-	if _, err := file.Write(data); err != nil {
+	if err := write(file); err != nil {
 		return err
 	}
 	return file.Sync()

@@ -40,11 +40,17 @@ type Process struct {
 	tree   ownedTree
 	exited chan struct{}
 	stop   sync.Once
+
+	// closing keeps a look at the tree apart from its Close.
+	closing sync.RWMutex
+	closed  bool
 }
 
 // ownedTree is a tree that this process started.
 type ownedTree interface {
 	processTree
+	// ResidentBytes may run beside any method but Close.
+	ResidentBytes() uint64
 	// Close follows the attempt to end it.
 	Close()
 }
@@ -104,7 +110,7 @@ func (p *Process) Stop() { p.stopBy(onStop) }
 
 func (p *Process) stopBy(s schedule) {
 	p.stop.Do(func() {
-		defer p.tree.Close()
+		defer p.closeTree()
 		begun := time.Now()
 		p.tree.Alive() // While the parents still run, their children are easy to trace.
 		_ = p.Stdin.Close()

@@ -112,7 +112,7 @@ func (in *instance) up(r *run, conn *upstream.Conn) bool {
 	if in.run != r {
 		return false
 	}
-	r.conn, r.lastUsed = conn, time.Now()
+	r.conn, r.lastUsed, r.readySince = conn, time.Now(), time.Now()
 	in.contact.transport = conn.Transport()
 	in.life.up(time.Now())
 	in.publishLocked()

@@ -29,6 +29,8 @@ type Launcher interface {
 type Launched struct {
 	Transport upstream.Transport
 	PID       int
+	// Resident, if set, reads the memory of its processes.
+	Resident func() uint64
 	// Remote stands in for Transport and PID where the server has a URL.
 	Remote *Reached
 	// Roots is the array that answers its roots/list.
@@ -63,7 +65,7 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 	if err != nil {
 		return Launched{}, launchFailure(launch, err)
 	}
-	return Launched{Transport: stdio, PID: stdio.PID(), Roots: roots}, nil
+	return Launched{Transport: stdio, PID: stdio.PID(), Resident: stdio.ResidentBytes, Roots: roots}, nil
 }
 
 // Check is Launch up to the point of starting anything. It returns the program that would run.

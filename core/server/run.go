@@ -48,6 +48,8 @@ type run struct {
 	// The instance's mutex guards the rest.
 	conn                  *upstream.Conn // set once ready
 	pid                   int
+	resident              func() uint64
+	readySince            time.Time
 	leases                int
 	clients               map[string]bool // that have called it
 	lastUsed, lastSuccess time.Time
@@ -196,7 +198,7 @@ func (in *instance) launched(r *run, launched Launched) {
 	} else {
 		in.server.log.note("Connecting to %s.", reached.URL.Host)
 	}
-	if r.pid = launched.PID; in.run != r {
+	if r.pid, r.resident = launched.PID, launched.Resident; in.run != r {
 		return
 	}
 	if reached != nil {

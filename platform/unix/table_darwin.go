@@ -2,9 +2,13 @@ package unix
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -74,6 +78,24 @@ func readArguments(pid int) (arguments [][]byte, environment []byte) {
 		return parts, nil
 	}
 	return parts[:count], parts[count]
+}
+
+// readResident asks ps, since sysctl does not tell and libproc needs cgo.
+func readResident(processes []Identity) (total uint64) {
+	const patience = 2 * time.Second
+	pids := make([]string, len(processes))
+	for i, p := range processes {
+		pids[i] = strconv.Itoa(p.PID)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	// It prints nothing for those that have ended, and fails if all have.
+	sizes, _ := exec.CommandContext(ctx, "/bin/ps", "-o", "rss=", "-p", strings.Join(pids, ",")).Output()
+	for size := range strings.FieldsSeq(string(sizes)) {
+		kib, _ := strconv.ParseUint(size, 10, 64)
+		total += kib << 10
+	}
+	return total
 }
 
 func ownProgram() (string, error) { return os.Executable() }

@@ -138,6 +138,16 @@ func readCommandLine(pid int) string {
 	return string(bytes.ReplaceAll(arguments, []byte{0}, []byte{' '}))
 }
 
+func readResident(processes []Identity) (total uint64) {
+	for _, p := range processes {
+		var size, resident uint64
+		pages, _ := readProcFile(p.PID, "statm")
+		_, _ = fmt.Sscan(string(pages), &size, &resident) // One that has ended holds nothing.
+		total += resident * uint64(os.Getpagesize())
+	}
+	return total
+}
+
 func readProcFile(pid int, name string) ([]byte, error) {
 	return os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
 }

@@ -21,6 +21,8 @@ func readMarks(int) []Mark { return nil }
 
 func readCommandLine(int) string { return "" }
 
+func readResident([]Identity) uint64 { return 0 }
+
 func ownProgram() (string, error) { return os.Executable() }
 
 func nameSelf(string) {}

@@ -64,6 +64,16 @@ func (t *Tree) Alive() bool {
 	return slices.ContainsFunc(t.targets, Identity.isRunning) || t.signal(0)
 }
 
+// ResidentBytes adds up the memory of a started tree's processes, but for the
+// person's browser. It changes nothing, so it may run beside any method.
+func (t *Tree) ResidentBytes() uint64 {
+	all, err := currentTable()
+	if err != nil {
+		return 0
+	}
+	return readResident(CurrentTree(Trace{Mark: t.Mark, Leader: t.Leader}).look(all))
+}
+
 // signal goes process by process, since the group may hold the person's browser.
 func (t *Tree) signal(signal syscall.Signal) bool {
 	if t.gone {

@@ -106,13 +106,7 @@ func (j *Job) Terminate() bool { return false }
 func (j *Job) Kill() {
 	members := j.openMembers()
 	defer closeMembers(members)
-	var others []browser.Process
-	for _, m := range members {
-		if m.PID != j.leader {
-			others = append(others, m.Process)
-		}
-	}
-	if j.spared = browser.Personal(others); len(j.spared) == 0 {
+	if j.spared = j.personal(members); len(j.spared) == 0 {
 		_ = windows.TerminateJobObject(j.handle, 1)
 		return
 	}
@@ -121,6 +115,17 @@ func (j *Job) Kill() {
 			_ = windows.TerminateProcess(m.handle, 1) // Alive tells.
 		}
 	}
+}
+
+// personal returns the members that are the person's browser.
+func (j *Job) personal(members []member) map[int]bool {
+	var others []browser.Process
+	for _, m := range members {
+		if m.PID != j.leader {
+			others = append(others, m.Process)
+		}
+	}
+	return browser.Personal(others)
 }
 
 // Alive reports whether any process is left to end.
