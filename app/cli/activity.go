@@ -1,5 +1,181 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"time"
 
-func (e *env) activityCommand() *cobra.Command { return &cobra.Command{Use: "activity"} }
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/api/client"
+	"patchbay/core/config"
+	"patchbay/core/store"
+)
+
+func (e *env) activityCommand() *cobra.Command {
+	var flags callFlags
+	var follow bool
+	cmd := e.reporting(&cobra.Command{
+		Use: "activity", Short: "Show the calls that editors have made", Args: takes(0, 0),
+		Example: "  patchbay activity --server github --outcome failed --since 2h\n" +
+			"  patchbay activity -f\n  patchbay activity show 42\n  patchbay activity export calls.csv",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			filter, err := flags.read(cmd)
+			if err != nil {
+				return err
+			}
+			if filter.Limit < 1 || filter.Limit > api.MaxCalls {
+				return usageError(cmd, "--tail takes a number from 1 to 1,000; `patchbay activity export` gives all")
+			}
+			if follow {
+				return e.followActivity(cmd, filter)
+			}
+			page, err := e.latestCalls(cmd.Context(), filter)
+			switch {
+			case err != nil:
+				return err
+			case e.json:
+				return printJSON(cmd, page)
+			}
+			printActivity(cmd, page, len(filter.Query()) > 1)
+			return nil
+		},
+	})
+	e.addCallFlags(cmd, &flags)
+	cmd.Flags().IntVarP(&flags.filter.Limit, "tail", "n", 50, "show the last `N` calls")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new calls (with --json, one object a line)")
+	cmd.AddCommand(e.showCallCommand(), e.exportCallsCommand(), e.activitySettingsCommand(), e.clearCallsCommand())
+	return cmd
+}
+
+// orStored reads the database itself if err says that no gateway runs.
+func (e *env) orStored(err error, read func(store.Calls) error) error {
+	if errors.Is(err, client.ErrNotRunning) {
+		return store.ReadCalls(e.home.Database(), read)
+	}
+	return err
+}
+
+func (e *env) latestCalls(ctx context.Context, filter api.CallFilter) (api.Activity, error) {
+	page, err := e.client.Activity(ctx, filter)
+	err = e.orStored(err, func(calls store.Calls) error {
+		page.Settings, _ = e.activitySettings() // The calls are worth showing without a config too.
+		span, err := calls.Span()
+		if err == nil {
+			page.Calls, page.Older, err = calls.Latest(span, filter)
+		}
+		return err
+	})
+	return page, err
+}
+
+func (e *env) activitySettings() (api.ActivitySettings, error) {
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		cfg = config.Default()
+	} else if err != nil {
+		return api.ActivitySettings{}, err
+	}
+	return api.ActivitySettings(cfg.Activity), nil
+}
+
+func printActivity(cmd *cobra.Command, page api.Activity, filtered bool) {
+	rows := [][]string{{"ID", "TIME", "CLIENT", "SERVER", "TOOL", "TOOK", "SIZE", "OUTCOME"}}
+	for _, c := range page.Calls {
+		rows = append(rows, []string{
+			strconv.FormatInt(c.ID, 10), c.Time.Local().Format(time.DateTime), c.Client, cmp.Or(c.Server, "-"), c.Subject(),
+			c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(),
+		})
+	}
+	switch {
+	case len(page.Calls) > 0:
+		printTable(cmd, rows)
+	case filtered:
+		say(cmd, "No call matches.")
+	default:
+		say(cmd, "No calls yet.")
+	}
+	if page.Older {
+		remark(cmd, "For older calls, add --before %d.", page.Calls[0].ID)
+	}
+	if page.Dropped > 0 {
+		remark(cmd, "%s", page.DroppedNote())
+	}
+}
+
+func (e *env) followActivity(cmd *cobra.Command, filter api.CallFilter) error {
+	var last api.Call
+	var dropped int64
+	err := e.client.FollowActivity(cmd.Context(), filter, func(page api.Activity) {
+		for _, c := range page.Calls {
+			if c.ID <= last.ID && !c.Time.After(last.Time) {
+				continue // After a deletion the stream starts over with what is left.
+			}
+			if last = c; e.json {
+				_ = printJSON(cmd, c) // A closed pipe ends the program by itself.
+			} else {
+				printCallLine(cmd, c)
+			}
+		}
+		if page.Dropped > dropped {
+			remark(cmd, "%s", page.DroppedNote())
+		}
+		dropped = page.Dropped
+	})
+	if errors.Is(err, cmd.Context().Err()) {
+		return nil
+	}
+	return err
+}
+
+// printCallLine has fixed columns, since the calls to come are not known.
+func printCallLine(cmd *cobra.Command, c api.Call) {
+	say(cmd, "%-6d %s  %-14s %-14s %-28s %9s %8s  %s", c.ID, c.Time.Local().Format(time.TimeOnly),
+		api.PrintableLine(c.Client), api.PrintableLine(cmp.Or(c.Server, "-")), api.PrintableLine(c.Subject()),
+		c.Duration, api.ByteSize(c.ResponseBytes), c.Outcome.Words())
+}
+
+func (e *env) showCallCommand() *cobra.Command {
+	return e.reporting(&cobra.Command{
+		Use: "show ID", Short: "Show one call, with its arguments and result if they were kept", Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := strconv.ParseInt(args[0], 10, 64)
+			if err != nil {
+				return usageError(cmd, fmt.Sprintf("a call's id is a number, and %q is none", args[0]))
+			}
+			detail, err := e.client.CallDetail(cmd.Context(), id)
+			err = e.orStored(err, func(calls store.Calls) (err error) {
+				detail, err = calls.Detail(id)
+				return err
+			})
+			switch {
+			case err != nil:
+				return err
+			case e.json:
+				return printJSON(cmd, detail)
+			}
+			printCall(cmd, detail)
+			return nil
+		},
+	})
+}
+
+func printCall(cmd *cobra.Command, detail api.CallDetail) {
+	var rows [][]string
+	for _, fact := range detail.Facts() {
+		rows = append(rows, []string{fact.Label, fact.Text})
+	}
+	printTable(cmd, rows)
+	if detail.Payload == nil {
+		remark(cmd, "\nIts arguments and result were not kept. See `patchbay activity settings --help`.")
+		return
+	}
+	for _, part := range detail.Payload.Parts() {
+		say(cmd, "\n%s\n%s", part.Label, part.Text)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"patchbay/core/activity"
+	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/logfile"
 	"patchbay/core/redact"
@@ -50,10 +52,12 @@ func (d *Daemon) openRecords() (err error) {
 	}
 	delete(own, config.SecretsVar) // Despite its name, it holds only the word for a store.
 	d.secrets.AddEnv(own)
+	d.activity = activity.Open(d.store, d.secrets, d.notice)
 	return nil
 }
 
 func (d *Daemon) closeRecords() {
+	d.activity.Close()
 	d.logFiles.Close()
 	if err := d.store.Close(); err != nil {
 		d.log.Warn("cannot close the database", "error", err)
@@ -66,4 +70,10 @@ func (d *Daemon) learnSecrets(launch config.Launch) {
 	d.secrets.AddArgs(launch.Args)
 }
 
-func (d *Daemon) applyActivity(*config.Config) {}
+// applyActivity passes over the default that stands in for a file that has never
+// parsed, which would delete what the person has chosen to keep.
+func (d *Daemon) applyActivity(cfg *config.Config) {
+	if d.settings.parsed || d.settings.facts.Load().ConfigError == "" {
+		d.activity.Apply(api.ActivitySettings(cfg.Activity))
+	}
+}

@@ -19,11 +19,15 @@ func (v *visit) postBatch(body []byte) error {
 		return err
 	}
 	s, err := v.session()
-	if err != nil {
-		return err
+	if err == nil && s.revision >= wire.FirstWithoutBatches {
+		err = wire.Errorf(mcp.INVALID_REQUEST, "MCP %s has no batches. Send each message by itself.", s.revision)
 	}
-	if s.revision >= wire.FirstWithoutBatches {
-		return wire.Errorf(mcp.INVALID_REQUEST, "MCP %s has no batches. Send each message by itself.", s.revision)
+	if err != nil {
+		for _, element := range elements {
+			message, _ := wire.ParseClient(element)
+			v.recordRefusal(message, err)
+		}
+		return err
 	}
 
 	out := newReply(v.w, v.r)
@@ -32,6 +36,7 @@ func (v *visit) postBatch(body []byte) error {
 	for i, element := range elements {
 		switch message, err := parseBatched(element); {
 		case err != nil:
+			v.recordRefusal(message, err)
 			answers[i] = asRPC(err).Response(message.ID).Frame()
 		case message.IsRequest():
 			requests.Go(func() { _, answers[i] = v.answer(s, message, out) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -21,6 +22,7 @@ type exchange struct {
 	reply   *reply
 	// errorCode is that of the answer, if it is an error.
 	errorCode int
+	trail     trail
 }
 
 type era int
@@ -84,15 +86,18 @@ func (v *visit) answer(s *session, request wire.Message, out *reply) (status int
 		}
 		x.ctx = pending.ctx
 	}
+	began := time.Now()
 	frame, err := x.dispatch()
 	if err != nil {
 		if x.ctx.Err() != nil {
 			err = context.Cause(x.ctx)
 		}
-		if _, cancelled := errors.AsType[cancelledError](err); cancelled || errors.Is(err, context.Canceled) {
-			return http.StatusOK, nil
+		if _, cancelled := errors.AsType[cancelledError](err); !cancelled && !errors.Is(err, context.Canceled) {
+			frame = x.failure(asRPC(err).Response(request.ID))
 		}
-		frame = x.failure(asRPC(err).Response(request.ID))
+	}
+	if v.g.isRecorded(request) {
+		x.record(began, frame, err)
 	}
 	if s.stateless() {
 		return statelessStatus(x.errorCode), frame

@@ -36,6 +36,7 @@ func (v *visit) post() {
 		err = v.postMessage(message)
 	}
 	if err != nil {
+		v.recordRefusal(message, err)
 		v.refuse(message.ID, err)
 	}
 }

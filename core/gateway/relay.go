@@ -41,6 +41,7 @@ func (f *flight) serverIsStateless() bool { return f.lease.Hello().Revision.Stat
 
 // relay is the one way by which an editor's request reaches a server.
 func (x *exchange) relay(to target) (wire.Frame, error) {
+	x.trail.target = to
 	f, err := x.resume(to)
 	if f == nil && err == nil {
 		f, err = x.takeOff(to)
@@ -206,6 +207,7 @@ func (f *flight) land(outcome error) {
 // unless names collide, only its id changes.
 func (x *exchange) deliver(f *flight, event upstream.Event) wire.Frame {
 	response := event.Message
+	x.trail.answered(response, event.Task != nil && !f.needsTask)
 	if response.Error != nil {
 		return x.deliverError(f, response)
 	}

@@ -28,6 +28,7 @@ const settings = "_pragma=busy_timeout(1000)" +
 // and a power cut may lose the last ones but leaves the file whole.
 const writerSettings = "_txlock=immediate" +
 	"&_pragma=synchronous(NORMAL)" +
+	"&_pragma=secure_delete(ON)" + // Deleted arguments and results leave no trace in the file.
 	"&_pragma=wal_autocheckpoint(256)" + // pages of 4 KiB
 	"&_pragma=journal_size_limit(2097152)"
 

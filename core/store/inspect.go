@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"strings"
 )
@@ -61,6 +62,9 @@ func checkRecords(tx *sql.Tx) error {
 		return err
 	}
 	if _, err := readEvents(tx, "", maxEvents); err != nil {
+		return err
+	}
+	if _, err := readCalls(tx, callSelection{last: math.MaxInt64, limit: MaxCalls}); err != nil {
 		return err
 	}
 	_, err := readLedger(tx)

@@ -35,6 +35,32 @@ var migrations = []string{
 		key   TEXT PRIMARY KEY,
 		entry BLOB
 	) STRICT;`,
+
+	// Times are in microseconds. Calls have no index, since each would slow every
+	// insert and the table is short enough to scan.
+	`CREATE TABLE calls (
+		id             INTEGER PRIMARY KEY AUTOINCREMENT,
+		time           INTEGER NOT NULL,
+		duration       INTEGER NOT NULL,
+		client         TEXT NOT NULL,
+		server         TEXT NOT NULL,
+		method         TEXT NOT NULL,
+		tool           TEXT NOT NULL,
+		outcome        TEXT NOT NULL,
+		code           INTEGER NOT NULL,
+		error          TEXT,
+		request_bytes  INTEGER NOT NULL,
+		response_bytes INTEGER NOT NULL,
+		resumed        INTEGER NOT NULL
+	) STRICT;
+	CREATE TABLE payloads (
+		id            INTEGER PRIMARY KEY,
+		position      INTEGER NOT NULL,
+		arguments_cut INTEGER NOT NULL,
+		result_cut    INTEGER NOT NULL,
+		arguments     TEXT NOT NULL,
+		result        TEXT NOT NULL
+	) STRICT;`,
 }
 
 // readFormat returns the format of a database that this Patchbay may use.

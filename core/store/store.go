@@ -1,5 +1,6 @@
 // Package store keeps what has happened in one SQLite file: each server's
-// latest status and catalog, a history of events, and the spawn ledger.
+// latest status and catalog, a history of events, the record of calls, and the
+// spawn ledger.
 //
 // All of it may be lost without harm, so trouble with the file is a warning to
 // the person and never a reason to stop serving.

@@ -20,7 +20,27 @@ type Message struct {
 	// stood twice or in another letter case.
 	seen      uint8
 	ambiguous string
+	marks     resultMarks
 }
+
+// resultMarks are what a result says of itself. The parser notes them in
+// passing, since finding them later would take a second pass over all of it.
+type resultMarks struct{ isError, needsInput bool }
+
+func (r *resultMarks) take(key, value Value) {
+	switch {
+	case value.IsTrue() && key.Is("isError"):
+		r.isError = true
+	case key.Is("resultType"):
+		r.needsInput = value.Is(string(mcp.ResultTypeInputRequired))
+	}
+}
+
+// IsToolError reports whether the message is a result with isError set.
+func (m Message) IsToolError() bool { return m.marks.isError }
+
+// NeedsInput reports whether the message is a result of the type input_required.
+func (m Message) NeedsInput() bool { return m.marks.needsInput }
 
 // IsRequest reports whether the message awaits a response.
 func (m Message) IsRequest() bool { return m.method != nil && m.ID != nil }
@@ -31,12 +51,14 @@ func (m Message) IsResponse() bool { return m.method == nil && m.Raw != nil }
 // Meta returns one entry of params._meta.
 func (m Message) Meta(key string) Value { return m.Params.Get("_meta", key) }
 
-// With returns the message with one member of its envelope set.
+// With returns the message with one member of its envelope set, other than its result.
 func (m Message) With(key string, value Value) Message {
 	if key == "params" && value.Same(m.Params) {
 		return m
 	}
-	return index(m.Raw.With(key, value))
+	edited := index(m.Raw.With(key, value))
+	edited.marks = m.marks
+	return edited
 }
 
 // Frame returns the message ready to write.

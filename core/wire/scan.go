@@ -31,6 +31,8 @@ type scanner struct {
 	strict bool
 	// message, if set, is told the members of the outermost object.
 	message *Message
+	// marks are those of the outermost member that is being passed.
+	marks resultMarks
 }
 
 func (s *scanner) document() (Value, error) {
@@ -138,10 +140,23 @@ func (s *scanner) member(depth int) error {
 	if err := s.value(depth); err != nil {
 		return err
 	}
-	if depth == 1 && s.message != nil {
-		s.message.take(key, s.data[start:s.at:s.at], start)
+	if depth <= 2 && s.message != nil {
+		s.report(depth, key, start)
 	}
 	return nil
+}
+
+// report tells the message of the member whose value has just been passed.
+func (s *scanner) report(depth int, key Value, start int) {
+	value := Value(s.data[start:s.at:s.at])
+	if depth == 2 {
+		s.marks.take(key, value)
+		return
+	}
+	if s.message.take(key, value, start); s.message.Result.Same(value) {
+		s.message.marks = s.marks
+	}
+	s.marks = resultMarks{}
 }
 
 func (s *scanner) string() error {

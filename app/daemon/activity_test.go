@@ -1,0 +1,31 @@
+package daemon_test
+
+import (
+	"net/http"
+	"testing"
+
+	"patchbay/core/api"
+)
+
+func TestStatsFollowAServersLife(t *testing.T) {
+	r := start(t)
+	server := r.add("test", nil)
+	for _, tool := range []string{"echo", "fail", "echo"} {
+		_, err := r.Call(r.ctx, "test", tool, nil)
+		r.check(err)
+	}
+	stats, err := r.Stats(r.ctx, "test")
+	r.check(err)
+	if stats.Calls != 3 || stats.Errors != 1 || len(stats.Latencies) != 3 || !stats.Latencies[1].Failed ||
+		stats.MemoryBytes < 1<<20 || stats.StartedAt.Sub(server.Since).Abs() > patience {
+		t.Errorf("running: %+v", stats)
+	}
+	r.act("test", api.Stop)
+	if stats, err = r.Stats(r.ctx, "test"); err != nil || stats.Calls != 3 || stats.MemoryBytes != 0 || !stats.StartedAt.IsZero() {
+		t.Errorf("stopped: %+v (%v)", stats, err)
+	}
+	_, err = r.Stats(r.ctx, "other")
+	wantRefusal(t, err, http.StatusNotFound, "other")
+	_, err = r.Activity(r.ctx, api.CallFilter{Limit: api.MaxCalls + 1})
+	wantRefusal(t, err, http.StatusBadRequest, "up to 1000")
+}

@@ -1,0 +1,65 @@
+package activity
+
+import (
+	"sync"
+
+	"patchbay/core/api"
+)
+
+// figures counts each server's calls.
+type figures struct {
+	mu      sync.Mutex
+	servers map[string]*tally
+}
+
+type tally struct {
+	calls, errors int64
+	// latest is a ring, in which the nth call stands at n modulo its length.
+	latest [api.MaxLatencies]api.Latency
+}
+
+// count takes a call of several rounds once, at its last.
+func (f *figures) count(calls []api.CallDetail) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.servers == nil {
+		f.servers = map[string]*tally{}
+	}
+	for i := range calls {
+		call := &calls[i]
+		if call.Outcome == api.CallInputRequired {
+			continue
+		}
+		t := f.servers[call.Server]
+		if t == nil {
+			t = new(tally)
+			f.servers[call.Server] = t
+		}
+		failed := call.Outcome.Failed()
+		t.latest[t.calls%api.MaxLatencies] = api.Latency{Time: call.Time, Duration: call.Duration, Failed: failed}
+		if t.calls++; failed {
+			t.errors++
+		}
+	}
+}
+
+func (f *figures) reset() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.servers = nil
+}
+
+// Stats returns what the calls of a server say of it.
+func (l *Log) Stats(server string) api.Stats {
+	_ = l.Flush() // The figures so far are still worth showing.
+	l.figures.mu.Lock()
+	defer l.figures.mu.Unlock()
+	stats := api.Stats{Latencies: []api.Latency{}}
+	if t := l.figures.servers[server]; t != nil {
+		stats.Calls, stats.Errors = t.calls, t.errors
+		for n := max(0, t.calls-api.MaxLatencies); n < t.calls; n++ {
+			stats.Latencies = append(stats.Latencies, t.latest[n%api.MaxLatencies])
+		}
+	}
+	return stats
+}

@@ -1,0 +1,152 @@
+package api
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Call is one tools/call, prompts/get or resources/read, and how it ended. Its
+// text comes from editors and servers and may hold anything.
+type Call struct {
+	// ID counts calls in the order in which they ended.
+	ID int64 `json:"id"`
+	// Time is when the call came in.
+	Time   time.Time `json:"time"`
+	Client string    `json:"client"`
+	// Server is empty for a name that belongs to none.
+	Server string `json:"server"`
+	Method string `json:"method"`
+	// Tool is the server's own name for the tool or prompt, or the resource's URI less its query.
+	Tool          string  `json:"tool"`
+	Duration      Millis  `json:"durationMs"`
+	RequestBytes  int     `json:"requestBytes"`
+	ResponseBytes int     `json:"responseBytes"`
+	Outcome       Outcome `json:"outcome"`
+	// Code is that of a JSON-RPC error.
+	Code int `json:"code,omitzero"`
+	// Error says why the server gave no answer. A server's own error is its result.
+	Error string `json:"error,omitempty"`
+	// Resumed marks a call that brings the input that an earlier one was asked for.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+// Subject names what was called, for a list that has no column for the method.
+func (c Call) Subject() string {
+	subject := c.Tool
+	if c.Method == "prompts/get" {
+		subject += " (prompt)"
+	}
+	if c.Resumed {
+		subject += " (with input)"
+	}
+	return subject
+}
+
+// CallDetail is a call with what it carried, if that was kept.
+type CallDetail struct {
+	Call
+	Payload *Payload `json:"payload,omitempty"`
+}
+
+// Payload is what a call carried, as JSON text with its secrets masked.
+type Payload struct {
+	Arguments string `json:"arguments"`
+	// Result holds the error instead, if the server answered with one.
+	Result string `json:"result"`
+	// ArgumentsCut and ResultCut mark a text that was longer than MaxPayload.
+	ArgumentsCut bool `json:"argumentsCut,omitempty"`
+	ResultCut    bool `json:"resultCut,omitempty"`
+}
+
+// MaxPayload is how many bytes are kept of a call's arguments, and of its result.
+const MaxPayload = 16 << 10
+
+// Outcome is how a call ended.
+type Outcome string
+
+// The outcomes in which the server answered.
+const (
+	CallOK Outcome = "ok"
+	// CallToolError is a result with isError, and CallError a JSON-RPC error.
+	CallToolError Outcome = "tool_error"
+	CallError     Outcome = "error"
+	// CallInputRequired is a round after which the editor calls again, with the input.
+	CallInputRequired Outcome = "input_required"
+	// CallTask is a call whose work goes on as a task.
+	CallTask Outcome = "task"
+)
+
+// The outcomes in which it did not.
+const (
+	CallRefused     Outcome = "refused"
+	CallUnavailable Outcome = "unavailable"
+	CallTimeout     Outcome = "timeout"
+	CallCancelled   Outcome = "cancelled"
+)
+
+var (
+	// Failures are the outcomes that count as errors.
+	Failures = []Outcome{CallToolError, CallError, CallRefused, CallUnavailable, CallTimeout}
+	// Outcomes are all of them.
+	Outcomes = slices.Concat([]Outcome{CallOK}, Failures, []Outcome{CallCancelled, CallInputRequired, CallTask})
+
+	outcomeWords = map[Outcome]string{
+		CallOK: "OK", CallToolError: "Tool error", CallError: "Server error", CallRefused: "Refused", CallUnavailable: "Unavailable",
+		CallTimeout: "Timed out", CallCancelled: "Cancelled", CallInputRequired: "Asked for input", CallTask: "Started a task",
+	}
+)
+
+// Failed reports whether the outcome counts as an error.
+func (o Outcome) Failed() bool { return slices.Contains(Failures, o) }
+
+// Words puts the outcome in plain words, such as "Timed out".
+func (o Outcome) Words() string {
+	if words, known := outcomeWords[o]; known {
+		return words
+	}
+	return string(o)
+}
+
+// Activity is a run of calls, oldest first, and the state of their record.
+type Activity struct {
+	Calls []Call `json:"calls"`
+	// Older says that there are more before these. Ask with Before set to the first one's ID.
+	Older bool `json:"older"`
+	// Continues is set on a stream when these calls follow those of the last event.
+	// Otherwise they replace them: at its start, and when calls have been deleted.
+	Continues bool `json:"continues,omitempty"`
+	// Dropped counts the calls since Patchbay started that came faster than they could be written.
+	Dropped  int64            `json:"dropped"`
+	Settings ActivitySettings `json:"settings"`
+}
+
+// ActivitySettings are the config's "activity".
+type ActivitySettings struct {
+	// Payloads keeps arguments and results.
+	Payloads      bool `json:"payloads"`
+	RetentionDays int  `json:"retentionDays"`
+}
+
+// ActivityChange alters the settings that it names.
+type ActivityChange struct {
+	Payloads      *bool `json:"payloads,omitempty"`
+	RetentionDays *int  `json:"retentionDays,omitempty"`
+}
+
+// ExportFormat is a kind of file that calls are exported as.
+type ExportFormat string
+
+// The formats of an export.
+const (
+	JSONLines ExportFormat = "jsonl"
+	CSV       ExportFormat = "csv"
+)
+
+// FormatOf returns the format that a file's name calls for.
+func FormatOf(name string) ExportFormat {
+	if strings.HasSuffix(strings.ToLower(name), ".csv") {
+		return CSV
+	}
+	return JSONLines
+}
