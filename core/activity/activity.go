@@ -44,6 +44,9 @@ type Log struct {
 
 	stop    context.CancelFunc
 	stopped chan struct{}
+	// following ends when followers are dismissed.
+	following context.Context
+	dismiss   context.CancelFunc
 }
 
 // Open starts a log, which tells warn once if it drops calls. Close must follow,
@@ -51,12 +54,14 @@ type Log struct {
 func Open(db *store.Store, secrets *redact.Redactor, warn func(text string)) *Log {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Log{store: db, secrets: secrets, warn: warn, queue: newQueue(), stop: stop, stopped: make(chan struct{})}
+	l.following, l.dismiss = context.WithCancel(context.Background())
 	go l.serve(ctx)
 	return l
 }
 
-// Close writes what is queued, and ends every Follow.
+// Close writes what is queued.
 func (l *Log) Close() {
+	l.Dismiss()
 	l.stop()
 	<-l.stopped
 }

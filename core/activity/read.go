@@ -36,7 +36,7 @@ func (l *Log) page() api.Activity {
 
 // Follow sends what Latest would return, and then each call that the filter
 // picks once it is written. It reads at send's pace, so a slow follower holds
-// nothing up. It returns when ctx or the log ends, or send fails.
+// nothing up. It returns when ctx ends, send fails, or at Dismiss.
 func (l *Log) Follow(ctx context.Context, filter api.CallFilter, send func(api.Activity) error) error {
 	f := follower{log: l, calls: l.Calls(), filter: filter, send: send, deletions: -1}
 	for {
@@ -46,13 +46,16 @@ func (l *Log) Follow(ctx context.Context, filter api.CallFilter, send func(api.A
 		}
 		select {
 		case <-changed:
-		case <-l.stopped:
+		case <-l.following.Done():
 			return nil
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
+
+// Dismiss ends every Follow, so that a shutdown need not wait for them. Calls are still recorded.
+func (l *Log) Dismiss() { l.dismiss() }
 
 type follower struct {
 	log    *Log
