@@ -173,6 +173,7 @@ func (d *Daemon) Close() {
 	d.remotes.Close()
 	d.launcher.close()
 	d.feed.Close()
+	d.activity.Dismiss()
 	d.home.Withdraw()
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownPatience)
 	defer cancel()
