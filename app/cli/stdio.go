@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,13 @@ func (e *env) stdioCommand() *cobra.Command {
 			if len(args) > 0 {
 				options.Server = args[0]
 			}
-			return bridge.Run(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), options)
+			in, out, restore := platform.PolledStdio()
+			if in == nil {
+				return bridge.Run(ctx, os.Stdin, os.Stdout, options)
+			}
+			defer restore()
+			runtime.GOMAXPROCS(1) // A call then passes through without waking another thread.
+			return bridge.Run(ctx, in, out, options)
 		},
 	}
 	cmd.Flags().StringVar(&name, "client", "", "use the token of the client `NAME`, which must exist (default: "+bridge.DefaultClient+", made if new)")
