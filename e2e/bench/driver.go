@@ -140,6 +140,10 @@ func (d *driver) latency(j job, span time.Duration) (float64, error) {
 	if err := s.redial(span + patience); err != nil {
 		return 0, err
 	}
+	return timeJob(j, s, span)
+}
+
+func timeJob(j job, s *session, span time.Duration) (float64, error) {
 	var times []float64
 	for end := time.Now().Add(span); ; {
 		start := time.Now()

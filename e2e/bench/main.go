@@ -100,5 +100,9 @@ func compare(ctx context.Context, targets []*target, o options) ([]row, error) {
 		}
 		rows = append(rows, r)
 	}
-	return append(rows, idle), nil
+	bridge, err := measureBridge(drivers[patchbayColumn], len(targets), o)
+	if err != nil {
+		return nil, fmt.Errorf("the stdio bridge: %w", err)
+	}
+	return append(append(rows, idle), bridge...), nil
 }

@@ -50,9 +50,17 @@ var workloads = []struct {
 	},
 }
 
-var residentIdle = metric{"resident, idle", "%.1f MiB", "at most 30 MiB", func(m []float64) bool {
-	return m[patchbayColumn] <= 30
-}}
+var (
+	residentIdle = atMost(30, "MiB", "%.1f", "resident, idle")
+	bridgeAdds   = atMost(0.2, "ms", "%.3f", "bridge: added to a call")
+	bridgeStart  = atMost(50, "ms", "%.1f", "bridge: start")
+	bridgeMemory = atMost(10, "MiB", "%.1f", "bridge: private memory")
+)
+
+func atMost(limit float64, unit, format, name string) metric {
+	goal := fmt.Sprintf("at most %g %s", limit, unit)
+	return metric{name, format + " " + unit, goal, func(m []float64) bool { return m[patchbayColumn] <= limit }}
+}
 
 func latencyWithin(limit float64, name string) metric {
 	return metric{name, "%.3f ms", fmt.Sprintf("at most %gx", limit), func(m []float64) bool { return ratio(m) <= limit }}
@@ -82,14 +90,17 @@ func (r row) cells() []string {
 		}
 		cells = append(cells, cell)
 	}
-	if medians[relayColumn] == 0 || medians[patchbayColumn] == 0 {
+	if medians[patchbayColumn] == 0 {
 		return append(cells, unknown, r.goal, unknown)
 	}
-	verdict := "no"
+	compared, verdict := unknown, "no"
+	if medians[relayColumn] != 0 {
+		compared = fmt.Sprintf("%.2fx", ratio(medians))
+	}
 	if r.met(medians) {
 		verdict = "yes"
 	}
-	return append(cells, fmt.Sprintf("%.2fx", ratio(medians)), r.goal, verdict)
+	return append(cells, compared, r.goal, verdict)
 }
 
 func median(figures []float64) float64 {

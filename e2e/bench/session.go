@@ -16,6 +16,12 @@ import (
 // revision is the newest that every peer speaks.
 const revision = "2025-06-18"
 
+const (
+	initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + revision +
+		`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
+	initialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+)
+
 // session is one MCP client on one connection. It writes HTTP by hand, because
 // http.Client costs as much as the relay does and would hide what is measured.
 type session struct {
@@ -23,6 +29,8 @@ type session struct {
 	// head is every request's start, up to the value of Content-Length.
 	head   []byte
 	lastID int
+	// bridge, if set, carries the requests in place of conn.
+	bridge *bridgeProcess
 
 	conn    net.Conn
 	reader  *bufio.Reader
@@ -51,8 +59,7 @@ func (s *session) handshake() error {
 	if err := s.redial(patience); err != nil {
 		return err
 	}
-	header, err := s.post(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + revision +
-		`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
+	header, err := s.post(initialize)
 	if err != nil {
 		return err
 	}
@@ -64,7 +71,7 @@ func (s *session) handshake() error {
 		headers += "Mcp-Session-Id: " + id + "\r\n"
 	}
 	s.setHead(headers)
-	_, err = s.post(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	_, err = s.post(initialized)
 	return err
 }
 
@@ -97,7 +104,11 @@ func (s *session) hangUp() {
 // ask sends a request. The answer's body is good until the next one.
 func (s *session) ask(method, params string) (answer, error) {
 	s.lastID++
-	header, err := s.post(`{"jsonrpc":"2.0","id":` + strconv.Itoa(s.lastID) + `,"method":"` + method + `","params":` + params + "}")
+	request := `{"jsonrpc":"2.0","id":` + strconv.Itoa(s.lastID) + `,"method":"` + method + `","params":` + params + "}"
+	if s.bridge != nil {
+		return s.bridge.ask(s, request)
+	}
+	header, err := s.post(request)
 	return s.answer(header), err
 }
 

@@ -31,6 +31,8 @@ type target struct {
 	pid   int // 0 if unknown
 	// stop ends a target that the benchmark started.
 	stop func()
+	// command prepares a patchbay command in the target's home; only Patchbay has it.
+	command func(args ...string) *exec.Cmd
 }
 
 func parsePeer(spec string) (*target, error) {
@@ -99,8 +101,12 @@ func startPatchbay(ctx context.Context, program string) (*target, error) {
 		return nil, err
 	}
 	dir := home.Dir(scratch)
-	cmd := exec.Command(program, "serve")
-	cmd.Env = append(os.Environ(), home.EnvVar+"="+scratch, "HOME="+scratch)
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(program, args...)
+		cmd.Env = append(os.Environ(), home.EnvVar+"="+scratch, "HOME="+scratch)
+		return cmd
+	}
+	cmd := command("serve")
 	cmd.Stderr = os.Stderr
 	if err = writeConfig(dir); err == nil {
 		err = cmd.Start()
@@ -110,7 +116,7 @@ func startPatchbay(ctx context.Context, program string) (*target, error) {
 	}
 
 	admin := client.New(dir)
-	t := &target{name: "Patchbay", pid: cmd.Process.Pid, stop: func() {
+	t := &target{name: "Patchbay", pid: cmd.Process.Pid, command: command, stop: func() {
 		_ = admin.Quit(context.Background()) // If it cannot be asked, reap kills it.
 		reap(cmd, patience)
 		_ = os.RemoveAll(scratch)
@@ -122,7 +128,7 @@ func startPatchbay(ctx context.Context, program string) (*target, error) {
 	return t, nil
 }
 
-const serverName = "bench"
+const serverName, clientName = "bench", "bench"
 
 func writeConfig(dir home.Dir) error {
 	echo, err := sibling("echo")
@@ -152,7 +158,7 @@ func (t *target) locate(ctx context.Context, admin *client.Client) error {
 	if _, err := admin.Act(ctx, serverName, api.Start); err != nil {
 		return err
 	}
-	token, err := admin.Token(ctx, "bench")
+	token, err := admin.Token(ctx, clientName)
 	if err != nil {
 		return err
 	}
