@@ -156,7 +156,10 @@ func startNodeEditor(t *testing.T, h *harness.Home, name string, target ...strin
 
 func mcpGoEditor(t *testing.T, h *harness.Home, name, route string, options ...client.ClientOption) editor {
 	t.Helper()
-	c, ctx := h.Connect(route, options...), harness.Context(t)
+	return mcpGoFace(harness.Context(t), name, h.Connect(route, options...).Client)
+}
+
+func mcpGoFace(ctx context.Context, name string, c *client.Client) editor {
 	methods := map[string]rawMethod{
 		"tools/list": raw(c.ListTools), "tools/call": raw(c.CallTool),
 		"resources/list": raw(c.ListResources), "resources/read": raw(c.ReadResource),
@@ -167,10 +170,16 @@ func mcpGoEditor(t *testing.T, h *harness.Home, name, route string, options ...c
 	}}
 }
 
-// statelessEditor is the official Go SDK on 2026-07-28. It answers as editor.mjs does.
+// statelessEditor is the official Go SDK on 2026-07-28.
 func statelessEditor(t *testing.T, h *harness.Home, name, route string) editor {
 	t.Helper()
-	const revision = "2026-07-28"
+	link := &sdk.StreamableClientTransport{Endpoint: h.URL(route), HTTPClient: &http.Client{Transport: bearer(h.Token(name))}}
+	return goSDKEditor(t, name, "2026-07-28", link)
+}
+
+// goSDKEditor answers as editor.mjs does.
+func goSDKEditor(t *testing.T, name, revision string, link sdk.Transport) editor {
+	t.Helper()
 	var (
 		mu   sync.Mutex
 		seen reply
@@ -190,7 +199,6 @@ func statelessEditor(t *testing.T, h *harness.Home, name, route string) editor {
 		},
 	})
 	ctx := harness.Context(t)
-	link := &sdk.StreamableClientTransport{Endpoint: h.URL(route), HTTPClient: &http.Client{Transport: bearer(h.Token(name))}}
 	s, err := c.Connect(ctx, link, &sdk.ClientSessionOptions{ProtocolVersion: revision})
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = s.Close() })

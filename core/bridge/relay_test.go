@@ -10,6 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"patchbay/core/server"
 	"patchbay/core/wire"
 )
 
@@ -117,6 +118,16 @@ func TestACancellationThatOvertakesItsRequestStillCounts(t *testing.T) {
 		r.peer().Expect(wire.CallTool)
 		r.peer().Expect(wire.Cancelled)
 		e.wantSilence()
+	})
+}
+
+func TestAToolWithHeaderParamsNeedsNoListing(t *testing.T) {
+	play(t, func(t *testing.T, r *rig) {
+		r.script.SetList(server.Tools, `{"name":"größe","inputSchema":{"type":"object","properties":{"n":{"type":"integer","x-mcp-header":"N"}}}}`)
+		e := r.connect(stateless)
+		e.ask(1, wire.CallTool, `{"name":"größe","arguments":{"n":1}}`)
+		r.answerCall()
+		e.result(1)
 	})
 }
 

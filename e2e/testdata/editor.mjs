@@ -18,7 +18,7 @@ const transport = target.startsWith("http://")
   ? new StreamableHTTPClientTransport(new URL(target), {
       requestInit: { headers: { Authorization: `Bearer ${rest[0]}` } },
     })
-  : new StdioClientTransport({ command: target, args: rest });
+  : new StdioClientTransport({ command: target, args: rest, env: process.env });
 
 const client = new Client(
   { name, version: "1" },
