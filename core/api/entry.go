@@ -9,6 +9,7 @@ import (
 // Entry is a server's entry as a form shows it. Texts are as the config spells
 // them, with their variables. An empty one stands for a key that is left out.
 type Entry struct {
+	// Name may be left out of a new entry, which then gets the one that is proposed.
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	// Remote says which of the next two groups counts.
@@ -36,8 +37,9 @@ type Entry struct {
 	Secrets []EntrySecret `json:"secrets,omitempty"`
 	// SecretsError says why it is not known which of them are missing.
 	SecretsError string `json:"secretsError,omitempty"`
-	// Certificate says that the saved entry has a client certificate.
-	Certificate bool `json:"certificate,omitempty"`
+	// Certificate says that the saved entry has a client certificate, and CertificateSecret which secret holds it, if any.
+	Certificate       bool   `json:"certificate,omitempty"`
+	CertificateSecret string `json:"certificateSecret,omitempty"`
 
 	// Saved names the entry that this edits, and Revision what it held then. A new one has neither.
 	Saved    string `json:"saved,omitempty"`

@@ -28,6 +28,9 @@ func (e Editor) RequireRemote(name string) error {
 
 // ImportCertificate stores a certificate with its key as a secret, and points a server's entry at that.
 func (e Editor) ImportCertificate(ctx context.Context, name string, files api.CertificateFiles) (api.Certificate, error) {
+	if files.Cert == "" {
+		return api.Certificate{}, &config.Problem{Message: "no certificate was named", Hint: "Choose its file."}
+	}
 	identity, err := egress.LoadIdentity(config.TLS{Cert: files.Cert, Key: files.Key, Password: files.Password})
 	if errors.Is(err, egress.ErrPasswordNeeded) {
 		return api.Certificate{}, &config.Problem{Message: err.Error(), Hint: "Give its password."}

@@ -9,7 +9,6 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
-	"patchbay/core/editors/dialect"
 )
 
 // Check says what is wrong with a form, field by field. It starts nothing and opens no keychain.
@@ -27,7 +26,7 @@ type checker struct{ findings []api.Finding }
 func (d draft) check() api.EntryCheck {
 	c := &checker{findings: []api.Finding{}}
 	form := &d.form
-	result := api.EntryCheck{Secret: []api.Field{}, Name: dialect.FreeName(proposeName(*form), d.others.has)}
+	result := api.EntryCheck{Secret: []api.Field{}, Name: d.proposedName()}
 	if form.Remote {
 		c.remote(*form)
 	} else {

@@ -10,6 +10,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/editors/dialect"
 )
 
 // mostValues bounds a form's arguments, variables and headers together.
@@ -40,8 +41,13 @@ func (e Editor) draft(form api.Entry) (d draft, err error) {
 		d.base.JSON = json.RawMessage("{}")
 	}
 	d.others, err = e.Config.Entries()
+	if form.Name == "" {
+		d.form.Name = d.proposedName()
+	}
 	return d, err
 }
+
+func (d draft) proposedName() string { return dialect.FreeName(proposeName(d.form), d.others.has) }
 
 // validDraft refuses a form that cannot be saved, with a *config.Problem.
 func (e Editor) validDraft(form api.Entry) (draft, error) {

@@ -13,6 +13,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/editors/dialect"
 	"patchbay/core/jsonc"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
@@ -53,6 +54,9 @@ func (e Editor) Load(ctx context.Context, name string) (api.Entry, error) {
 		return api.Entry{}, err
 	}
 	for _, use := range uses {
+		if certificate(root(saved)) == dialect.Reference(use.Name) {
+			form.CertificateSecret = use.Name
+		}
 		form.Secrets = append(form.Secrets, api.EntrySecret{
 			Name: use.Name, SharedWith: all.without(name).usersOf(use.Name),
 			Missing: err == nil && !use.Optional && !slices.Contains(stored, use.Name),

@@ -25,7 +25,7 @@ func read(entry config.RawEntry) api.Entry {
 		URL: api.Value{Text: text(n.Get(urlKey(n)))}, Headers: pairs(n.Get("headers")),
 		ClientID:     text(n.At(oauthPath(n, "clientId")...)),
 		ClientSecret: api.Value{Text: text(n.At(oauthPath(n, "clientSecret")...))},
-		Certificate:  text(n.Get("tls").Get(spelling(n.Get("tls"), "cert"))) != "",
+		Certificate:  certificate(n) != "",
 
 		Always:  strings.EqualFold(strings.TrimSpace(text(n.Get("start"))), "always"),
 		Timeout: text(n.Get("timeout")), ConnectTimeout: text(n.Get("connectTimeout")), IdleTimeout: text(n.Get("idleTimeout")),
@@ -36,6 +36,10 @@ func read(entry config.RawEntry) api.Entry {
 		}
 	}
 	return form
+}
+
+func certificate(entry jsonc.Node) string {
+	return text(entry.At("tls", spelling(entry.Get("tls"), "cert")))
 }
 
 func isRemote(entry jsonc.Node) bool { return text(entry.Get(urlKey(entry))) != "" }

@@ -2,23 +2,185 @@
 package entry
 
 import (
+	"context"
+	"errors"
+	"net/http"
+
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 
 	"patchbay/core/api"
 	"patchbay/ui/window/kit"
 )
 
+// page is a form between a title and the buttons that act on it.
+type page struct {
+	env *kit.Env
+	// saved names the server that is edited. It is "" on the page that adds one.
+	saved string
+
+	content fyne.CanvasObject
+	scroll  *container.Scroll
+	// top stands above the form, which is nil until it is loaded and while servers are being chosen.
+	top, body  *fyne.Container
+	form       *form
+	paste      *pasteBox
+	account    *account
+	failure    *kit.Notices
+	test, save *kit.Button
+
+	// stopWork ends what a button set off.
+	stopWork func()
+	shown    bool
+}
+
 // NewAdd returns a fresh page that adds a server. It leaves by env.Go.
-func NewAdd(*kit.Env) kit.Pane { return blank{kit.Page("Add a server", kit.Column(0))} }
+func NewAdd(env *kit.Env) kit.Pane {
+	p := newPage(env, "", "Add a server", "Add server")
+	p.paste = newPasteBox(p)
+	p.top.Add(p.paste.content)
+	p.fill(api.Entry{})
+	return p
+}
 
 // NewEdit returns a fresh page that edits a server. It leaves by env.Go.
-func NewEdit(_ *kit.Env, _ string) kit.Pane { return blank{kit.Page("Edit", kit.Column(0))} }
+func NewEdit(env *kit.Env, server string) kit.Pane {
+	p := newPage(env, server, "Edit "+server, "Save")
+	p.account = newAccount(p)
+	p.top.Hide()
+	p.setForm(nil)
+	return p
+}
 
-// Remove asks whether to remove a server, and does so.
-func Remove(_ *kit.Env, _ string) {}
+func newPage(env *kit.Env, saved, title, verb string) *page {
+	p := &page{env: env, saved: saved, top: kit.Column(0), body: kit.Column(0), failure: kit.NewNotices(), stopWork: func() {}}
+	p.test = kit.NewButton("Test connection", nil, p.startTest)
+	p.save = kit.NewButton(verb, nil, func() { p.submit(false) }).Primary()
+	buttons := kit.Row(kit.Gap, p.test, kit.Grow(), kit.NewButton("Cancel", nil, func() { p.leave(saved) }), p.save)
+	footer := kit.Column(0, kit.NewRule(), kit.Inset(12, kit.Margin, kit.Column(kit.Gap, p.failure, buttons)))
+	scrolled := kit.Scroll(kit.Pad(0, kit.Margin, kit.Margin, kit.Margin, kit.Column(2*kit.Gap, p.top, p.body)))
+	p.scroll, _ = scrolled.Objects[0].(*container.Scroll)
+	heading := kit.Pad(2*kit.Gap, kit.Margin, 12, kit.Margin, kit.Sized(0, kit.TitleHeight, kit.Row(0, kit.Grow(kit.NewLine(title).Title()))))
+	p.content = container.New(framed{}, heading, scrolled, footer)
+	return p
+}
 
-type blank struct{ content fyne.CanvasObject }
+func (p *page) Content() fyne.CanvasObject { return p.content }
 
-func (b blank) Content() fyne.CanvasObject { return b.content }
-func (blank) Show(api.Status)              {}
-func (blank) Hide()                        {}
+func (p *page) Show(status api.Status) {
+	if p.account != nil {
+		p.account.show(status)
+	}
+	if p.shown {
+		return
+	}
+	p.shown = true
+	switch {
+	case p.paste != nil:
+		p.env.Focus(p.paste.text)
+	case p.form == nil:
+		p.load()
+	}
+}
+
+// Hide keeps what was typed, for when the gateway comes back.
+func (p *page) Hide() {
+	p.shown = false
+	p.stopWork()
+	if p.form != nil {
+		p.form.stopCheck()
+	}
+	if p.paste != nil {
+		p.paste.stop()
+	}
+}
+
+func (p *page) load() {
+	p.stopWork = kit.Run(p.env.Tasks, nil, func(ctx context.Context) (api.Entry, error) {
+		return p.env.Gateway.Entry(ctx, p.saved)
+	}, func(entry api.Entry, err error) {
+		if err != nil {
+			p.say(kit.Failure(err, kit.Action{Text: "Try again", Do: p.load}))
+			return
+		}
+		p.fill(entry)
+		p.form.focusMissing()
+	})
+}
+
+func (p *page) fill(entry api.Entry, notes ...string) { p.setForm(newForm(p, entry, notes)) }
+
+func (p *page) setForm(next *form) {
+	p.stopWork()
+	if p.form != nil {
+		p.form.stopCheck()
+	}
+	p.body.RemoveAll()
+	if p.form = next; next != nil {
+		p.body.Add(next.content)
+		next.changed()
+	}
+	kit.SetEnabled(p.test, next != nil)
+	kit.SetEnabled(p.save, next != nil)
+	p.say()
+}
+
+// say puts notices above the buttons, where they are in sight however the form is scrolled.
+func (p *page) say(notices ...kit.Notice) {
+	p.failure.Set(notices...)
+	p.content.Refresh()
+}
+
+// whenValid checks the form as it stands, and goes on with it or turns to what is wrong.
+func (p *page) whenValid(progress kit.Progress, next func(api.Entry, api.EntryCheck)) {
+	p.stopWork()
+	p.say()
+	p.stopWork = p.form.checkNow(progress, func(entry api.Entry, check api.EntryCheck) {
+		if fault, found := check.First(api.Invalid); found {
+			p.form.turnTo(fault)
+		} else {
+			next(entry, check)
+		}
+	})
+}
+
+func (p *page) submit(thenLogIn bool) {
+	if p.save.Busy() {
+		return
+	}
+	p.whenValid(p.save, func(entry api.Entry, check api.EntryCheck) {
+		store := func() { p.store(entry, thenLogIn) }
+		if blank, found := check.First(api.Placeholder); found {
+			p.say(kit.Notice{
+				Tone: kit.ToneWarning, Title: "A field still needs a value, so the server may not work",
+				Actions: []kit.Action{{Text: p.save.Text + " anyway", Do: store}},
+			})
+			p.form.turnTo(blank)
+		} else {
+			store()
+		}
+	})
+}
+
+func (p *page) store(entry api.Entry, thenLogIn bool) {
+	p.say()
+	p.stopWork = kit.Run(p.env.Tasks, p.save, func(ctx context.Context) (api.Server, error) {
+		return p.env.Gateway.SaveEntry(ctx, entry)
+	}, func(server api.Server, err error) {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusPreconditionFailed {
+			p.say(kit.Failure(err, kit.Action{Text: "Load it again", Do: p.load}))
+			return
+		} else if err != nil {
+			p.say(kit.Failure(err))
+			return
+		}
+		if thenLogIn {
+			logIn(p.env, server.Name, nil, func(api.Login) {})
+		}
+		if p.paste == nil || !p.paste.returnToChoice() {
+			p.leave(server.Name)
+		}
+	})
+}
+
+func (p *page) leave(server string) { p.env.Go(api.Place{Pane: api.PaneServers, Server: server}) }

@@ -1,0 +1,122 @@
+package entry
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// typingPause is how long after a key the gateway is asked.
+const typingPause = 100 * time.Millisecond
+
+// changed has the form checked soon, and takes back what was said of it as it stood before.
+func (f *form) changed() {
+	f.stopCheck()
+	if f.page.failure.Visible() {
+		f.page.say()
+	}
+	entry, places := f.entry()
+	f.stopCheck = kit.Run(f.page.env.Tasks, nil, func(ctx context.Context) (api.EntryCheck, error) {
+		kit.Pause(ctx, typingPause)
+		return f.page.env.Gateway.CheckEntry(ctx, entry)
+	}, func(check api.EntryCheck, err error) {
+		if err == nil { // Saving reports it, and it is no fault of what is being typed.
+			f.show(check, places)
+		}
+	})
+}
+
+// checkNow is for a person who wants to go on. It calls done unless the gateway refuses to check.
+func (f *form) checkNow(progress kit.Progress, done func(api.Entry, api.EntryCheck)) (cancel func()) {
+	f.stopCheck()
+	f.insisted = true
+	entry, places := f.entry()
+	return kit.Run(f.page.env.Tasks, progress, func(ctx context.Context) (api.EntryCheck, error) {
+		return f.page.env.Gateway.CheckEntry(ctx, entry)
+	}, func(check api.EntryCheck, err error) {
+		if err != nil {
+			f.page.say(kit.Failure(err))
+			return
+		}
+		f.show(check, places)
+		done(entry, check)
+	})
+}
+
+func (f *form) show(check api.EntryCheck, places places) {
+	if f.proposes() {
+		setText(f.name.text, check.Name)
+	} else if f.given.Saved == "" {
+		f.name.text.SetPlaceHolder(check.Name)
+	}
+	for place, d := range places.at {
+		var finding api.Finding
+		i := slices.IndexFunc(check.Findings, func(found api.Finding) bool { return found.Field == place })
+		if i >= 0 && (f.insisted || d.touched || !d.isEmpty() || f.given.Saved != "") {
+			finding = check.Findings[i]
+		}
+		d.show(finding, slices.Contains(check.Secret, place))
+	}
+	f.showNotices(check, places)
+	f.page.content.Refresh()
+}
+
+func (f *form) showNotices(check api.EntryCheck, places places) {
+	var notices []kit.Notice
+	if slices.ContainsFunc(places.inOrder, func(d *field) bool { return d.stored != nil && d.stored.Missing }) {
+		notices = append(notices, kit.Notice{
+			Tone: kit.ToneWarning, Title: "A secret is missing", Detail: "Enter it below and save. It goes to the keychain, and the server starts again.",
+		})
+	}
+	warnings := slices.Clone(f.notes)
+	if f.given.SecretsError != "" {
+		warnings = append(warnings, f.given.SecretsError)
+	}
+	for _, finding := range check.Findings {
+		if finding.Field.Key == "" && finding.Severity == api.Invalid {
+			notices = append(notices, kit.Notice{Tone: kit.ToneBad, Title: "This needs correcting in the config file, or in the pasted text", Detail: finding.Message})
+		} else if finding.Field.Key == "" {
+			warnings = append(warnings, finding.Message)
+		}
+	}
+	f.notices.Set(append(notices, kit.Warnings(warnings)...)...)
+}
+
+// turnTo brings a finding into sight, and the keyboard to its field.
+func (f *form) turnTo(finding api.Finding) {
+	_, places := f.entry()
+	if d := places.at[finding.Field]; d != nil {
+		f.focus(d)
+	} else {
+		f.page.reveal(f.notices)
+	}
+}
+
+// focusMissing is for a form that has just been loaded.
+func (f *form) focusMissing() {
+	_, places := f.entry()
+	f.showNotices(api.EntryCheck{}, places)
+	f.page.content.Refresh()
+	if i := slices.IndexFunc(places.inOrder, (*field).isMissing); i >= 0 {
+		f.focus(places.inOrder[i])
+	}
+}
+
+func (f *form) focus(d *field) {
+	if slices.Contains([]*field{f.description, f.timeout, f.connectTimeout, f.idleTimeout}, d) {
+		f.showAdvanced(true)
+	}
+	f.page.env.Focus(d.first())
+	f.page.reveal(d.first())
+}
+
+// follow scrolls to an entry that has just got the keyboard, which Fyne does not do.
+func (f *form) follow(entry *kit.Entry) {
+	if f.followed != entry && f.page.env.Frame.Canvas().Focused() == entry {
+		f.followed = entry
+		f.page.reveal(entry)
+	}
+}

@@ -1,0 +1,199 @@
+package entry
+
+import (
+	"regexp"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const (
+	storedWords  = "Stored. Type to replace it."
+	missingWords = "Missing. Enter its value."
+)
+
+// wholeReference matches a text that is one secret, perhaps after a word such as Bearer or a flag.
+var wholeReference = regexp.MustCompile(`^(\w+ |--?[\w-]+=)?\$\{secret:([^}:]+)\}$`)
+
+// field is one text of the form, with a note below it.
+type field struct {
+	form *form
+	key  api.FieldKey
+	// name is nil unless it is a variable or a header, and secret unless it may be one.
+	name, text *kit.Entry
+	secret     *kit.Check
+	note       *kit.Label
+	hint       string
+	content    *fyne.Container
+
+	// given is what it was filled with, and chosen what the person said of its being secret.
+	given   api.Value
+	chosen  *bool
+	example string
+	// touched is set once the person has typed in it, and kept if it stands for an argument that is empty.
+	touched, kept bool
+
+	// stored, if set, is the secret that given refers to. The text is then its new value, and lead what stands before it.
+	stored *api.EntrySecret
+	lead   *kit.Label
+}
+
+func (f *form) newField(key api.FieldKey, given, example, hint string) *field {
+	d := &field{form: f, key: key, given: api.Value{Text: given}, example: example, hint: hint, note: kit.NewParagraph("").Small()}
+	d.text = d.newEntry(given, example)
+	d.content = kit.Column(kit.Gap/2, d.text, d.note)
+	d.setNote(api.Finding{})
+	return d
+}
+
+// newValue returns a field that may be a secret.
+func (f *form) newValue(key api.FieldKey, given api.Value, example, hint string) *field {
+	d := f.newField(key, given.Text, example, hint)
+	d.given, d.lead = given, kit.NewText("").Muted()
+	d.secret = kit.NewCheck("Secret", d.choose)
+	d.content.Objects[0] = kit.Row(kit.Gap/2, kit.Grow(kit.Row(kit.Gap/2, d.lead, kit.Grow(d.text))), d.secret)
+	d.text.MinSize() // Rendered now, it gets no button to show a password: the box does that.
+	d.lead.Hide()
+	d.bind()
+	return d
+}
+
+// row holds the controls of a field that newValue made.
+func (d *field) row() *fyne.Container {
+	row, _ := d.content.Objects[0].(*fyne.Container)
+	return row
+}
+
+func (d *field) newEntry(text, example string) *kit.Entry {
+	entry := kit.NewEntry(example)
+	entry.Text = text
+	entry.OnChanged = func(string) {
+		d.touched = true
+		d.form.changed()
+	}
+	entry.OnSubmitted = func(string) { d.form.page.submit(false) }
+	entry.OnCursorChanged = func() { d.form.follow(entry) }
+	return entry
+}
+
+// setText changes the text as the person did not.
+func setText(entry *kit.Entry, text string) {
+	changed := entry.OnChanged
+	entry.OnChanged = nil
+	entry.SetText(text)
+	entry.OnChanged = changed
+}
+
+// bind has the field stand for the secret that its text refers to, if there is one.
+func (d *field) bind() {
+	match := wholeReference.FindStringSubmatch(d.text.Text)
+	if match == nil || d.text.Text != d.given.Text {
+		return
+	}
+	if d.stored = d.form.secretNamed(match[2]); d.stored == nil {
+		return
+	}
+	setText(d.text, "")
+	d.text.SetPlaceHolder(secretWords(*d.stored))
+	d.lead.SetText(match[1])
+	kit.SetVisible(d.lead, match[1] != "")
+	d.showSecret(true, true)
+	d.setNote(api.Finding{})
+}
+
+func secretWords(secret api.EntrySecret) string {
+	if secret.Missing {
+		return missingWords
+	}
+	return storedWords
+}
+
+// choose takes the person's word. Taken off a stored secret, the box shows the reference and never the value.
+func (d *field) choose(secret bool) {
+	d.chosen = &secret
+	if secret {
+		d.bind()
+	} else if d.stored != nil {
+		text := d.given.Text
+		if typed := d.typedSecret(); typed != "" {
+			text = strings.SplitN(text, "${", 2)[0] + typed
+		}
+		d.stored = nil
+		setText(d.text, text)
+		d.text.SetPlaceHolder(d.example)
+		d.lead.Hide()
+	}
+	d.showSecret(secret, secret)
+	d.form.changed()
+}
+
+func (d *field) showSecret(ticked, concealed bool) {
+	// Most of an address or an argument is no secret, and must stay readable.
+	concealed = concealed && (d.stored != nil || d.key != api.FieldURL && d.key != api.FieldArgs)
+	if d.secret.Checked != ticked || d.text.Password != concealed {
+		d.secret.Checked, d.text.Password = ticked, concealed
+		d.secret.Refresh()
+		d.text.Refresh()
+	}
+}
+
+// typedSecret forgives a lead that was pasted along with the value.
+func (d *field) typedSecret() string {
+	text := strings.TrimSpace(d.text.Text)
+	if d.lead == nil {
+		return text
+	}
+	lead, _, _ := strings.Cut(d.given.Text, "${")
+	return strings.TrimPrefix(text, lead)
+}
+
+func (d *field) value() api.Value {
+	value := api.Value{Name: d.given.Name, Text: d.text.Text, Secret: d.chosen}
+	if d.name != nil {
+		value.Name = d.name.Text
+	}
+	if d.stored != nil {
+		value.Text, value.Secret = d.given.Text, new(false)
+	} else if d.chosen == nil && value.Text == d.given.Text {
+		value.Secret = d.given.Secret
+	}
+	return value
+}
+
+func (d *field) isEmpty() bool { return d.value().Name == "" && d.value().Text == "" }
+
+func (d *field) isMissing() bool { return d.stored != nil && d.stored.Missing && d.typedSecret() == "" }
+
+// show takes what the gateway made of the field. The finding is zero if there is none.
+func (d *field) show(finding api.Finding, looksSecret bool) {
+	d.setNote(finding)
+	if d.secret == nil || d.stored != nil {
+		return
+	}
+	ticked := looksSecret
+	if said := d.value().Secret; said != nil {
+		ticked = *said
+	}
+	isExample := finding.Severity == api.Placeholder && d.text.Text != ""
+	d.showSecret(ticked, (ticked || looksSecret && d.chosen == nil) && !isExample)
+}
+
+func (d *field) setNote(finding api.Finding) {
+	text, tone := d.hint, kit.ToneMuted
+	switch {
+	case finding.Severity == api.Invalid:
+		text, tone = finding.Message, kit.ToneBad
+	case d.isMissing():
+		text, tone = "The secret "+d.stored.Name+" is not stored, so the server cannot start.", kit.ToneBad
+	case finding.Message != "":
+		text, tone = finding.Message, kit.ToneWarning
+	case d.stored != nil && len(d.stored.SharedWith) > 0:
+		text = "A new value also counts for " + strings.Join(d.stored.SharedWith, ", ") + "."
+	}
+	d.note.SetText(text)
+	d.note.SetTone(tone)
+	kit.SetVisible(d.note, text != "")
+}

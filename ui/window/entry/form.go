@@ -1,0 +1,207 @@
+package entry
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// form is the fields of one entry.
+type form struct {
+	page    *page
+	given   api.Entry
+	notes   []string
+	content fyne.CanvasObject
+	notices *kit.Notices
+
+	kind            *kit.Tabs
+	process, remote *fyne.Container
+	advanced        *fyne.Container
+	unfold          *kit.Button
+
+	name, description, command, cwd      *field
+	url, clientID, clientSecret          *field
+	timeout, connectTimeout, idleTimeout *field
+	args, env, headers                   *list
+	// others stand for the secrets that are only part of a field, or in a key that has none.
+	credentials, others []*field
+	always              *kit.Check
+
+	stopCheck func()
+	// insisted is set once the person has tried to go on. Until then an empty field is not blamed.
+	insisted bool
+	followed *kit.Entry
+}
+
+// remoteTab is the index of that kind's tab.
+const remoteTab = 1
+
+func newForm(p *page, entry api.Entry, notes []string) *form {
+	f := &form{page: p, given: entry, notes: notes, notices: kit.NewNotices(), stopCheck: func() {}}
+	f.name = f.newField(api.FieldName, entry.Name, "", "")
+	f.process, f.remote = f.buildProcess(), f.buildRemote()
+	f.kind = kit.NewTabs(func(int) {
+		f.showKind()
+		if p.form == f {
+			p.content.Refresh()
+			f.changed()
+		}
+	}, "Local command", "Remote URL")
+	if entry.Remote {
+		f.kind.Choose(remoteTab)
+	}
+	f.showKind()
+	column := kit.Column(2*kit.Gap, f.notices, named("Name", f.name))
+	if others := f.buildOthers(); others != nil {
+		column.Add(others)
+	}
+	column.Add(kit.Column(12, f.kind, f.process, f.remote))
+	column.Add(f.buildAdvanced())
+	f.content = column
+	return f
+}
+
+func named(name string, d *field) fyne.CanvasObject { return kit.NewField(name, "", d.content) }
+
+func (f *form) isRemote() bool { return f.kind.Chosen() == remoteTab }
+
+func (f *form) showKind() {
+	kit.SetVisible(f.process, !f.isRemote())
+	kit.SetVisible(f.remote, f.isRemote())
+}
+
+func (f *form) buildProcess() *fyne.Container {
+	f.command = f.newField(api.FieldCommand, f.given.Command, "npx", "")
+	f.args = f.newList(api.FieldArgs, "Arguments", "argument", "", f.given.Args)
+	f.env = f.newList(api.FieldEnv, "Environment", "variable", "NAME", f.given.Env)
+	f.cwd = f.newField(api.FieldCwd, f.given.Cwd, "Your home folder", "")
+	return kit.Column(12, named("Command", f.command), f.args.content, f.env.content, named("Folder", f.cwd))
+}
+
+func (f *form) buildRemote() *fyne.Container {
+	f.url = f.newValue(api.FieldURL, f.given.URL, "https://example.com/mcp", "")
+	f.headers = f.newList(api.FieldHeaders, "Headers", "header", "Name", f.given.Headers)
+	column := kit.Column(12, named("URL", f.url), f.headers.content)
+	for _, credential := range f.given.Credentials {
+		d := f.newValue(api.FieldCredentials, credential, "", "")
+		f.credentials = append(f.credentials, d)
+		column.Add(named(credential.Name, d))
+	}
+	f.clientID = f.newField(api.FieldClientID, f.given.ClientID, "", "Only if the provider gave you one.")
+	f.clientSecret = f.newValue(api.FieldClientSecret, f.given.ClientSecret, "", "")
+	column.Add(kit.TopRow(12, kit.Grow(named("OAuth client ID", f.clientID)), kit.Grow(named("OAuth client secret", f.clientSecret))))
+	if f.page.account != nil && f.given.Remote {
+		column.Add(f.page.account.build(f.given.Certificate))
+	}
+	return column
+}
+
+// buildOthers returns nil if every secret has a field of its own.
+func (f *form) buildOthers() fyne.CanvasObject {
+	bound := slices.Concat(f.args.fields, f.env.fields)
+	if f.given.Remote {
+		bound = slices.Concat(f.headers.fields, f.credentials, []*field{f.url, f.clientSecret})
+	}
+	column := kit.Column(12)
+	for i := range f.given.Secrets {
+		secret := &f.given.Secrets[i]
+		if slices.ContainsFunc(bound, func(d *field) bool { return d.stored == secret }) || secret.Name == f.given.CertificateSecret && !secret.Missing {
+			continue
+		}
+		d := f.newField(api.FieldSecrets, "", secretWords(*secret), "")
+		d.text.MinSize()
+		d.stored, d.text.Password = secret, true
+		d.setNote(api.Finding{})
+		f.others = append(f.others, d)
+		column.Add(named("Secret "+secret.Name, d))
+	}
+	if len(f.others) == 0 {
+		return nil
+	}
+	return column
+}
+
+func (f *form) buildAdvanced() fyne.CanvasObject {
+	f.description = f.newField(api.FieldDescription, f.given.Description, "", "Tells models what the server is for.")
+	f.always = kit.NewCheck("Keep it running, rather than start it when it is called", nil)
+	f.always.Checked = f.given.Always
+	f.timeout = f.newField(api.FieldTimeout, f.given.Timeout, "5m", "")
+	f.connectTimeout = f.newField(api.FieldConnectTimeout, f.given.ConnectTimeout, "60s", "")
+	f.idleTimeout = f.newField(api.FieldIdleTimeout, f.given.IdleTimeout, "15m", "")
+	f.advanced = kit.Column(12, named("Description", f.description), kit.TopRow(12,
+		kit.Grow(named("Time for a call", f.timeout)), kit.Grow(named("Time to start", f.connectTimeout)), kit.Grow(named("Sleep when idle for", f.idleTimeout)),
+	), f.always)
+	f.advanced.Hide()
+	f.unfold = kit.NewButton("Advanced", theme.MenuExpandIcon(), func() {
+		f.showAdvanced(!f.advanced.Visible())
+		f.page.scroll.ScrollToBottom()
+	}).Quiet()
+	return kit.Column(kit.Gap, kit.Row(0, f.unfold), f.advanced)
+}
+
+func (f *form) showAdvanced(shown bool) {
+	kit.SetVisible(f.advanced, shown)
+	if shown {
+		f.unfold.SetIcon(theme.MenuDropDownIcon())
+	} else {
+		f.unfold.SetIcon(theme.MenuExpandIcon())
+	}
+	f.page.content.Refresh()
+}
+
+func (f *form) secretNamed(name string) *api.EntrySecret {
+	if i := slices.IndexFunc(f.given.Secrets, func(s api.EntrySecret) bool { return s.Name == name }); i >= 0 {
+		return &f.given.Secrets[i]
+	}
+	return nil
+}
+
+// places are the fields that count, in the form's order, under the names that the gateway gives them.
+type places struct {
+	inOrder []*field
+	at      map[api.Field]*field
+}
+
+func (p *places) values(fields ...*field) (values []api.Value) {
+	for i, d := range fields {
+		p.inOrder, p.at[api.Field{Key: d.key, Index: i}] = append(p.inOrder, d), d
+		values = append(values, d.value())
+	}
+	return values
+}
+
+func (p *places) text(d *field) string { return p.values(d)[0].Text }
+
+// entry returns what the form says now, in memory of its own.
+func (f *form) entry() (api.Entry, places) {
+	p := places{at: map[api.Field]*field{}}
+	entry := api.Entry{
+		Saved: f.given.Saved, Revision: f.given.Revision, Base: f.given.Base,
+		Name: p.text(f.name), Remote: f.isRemote(), Always: f.always.Checked,
+	}
+	if f.proposes() {
+		entry.Name = ""
+	}
+	p.values(f.others...)
+	if entry.Remote {
+		entry.URL, entry.Headers, entry.Credentials = p.values(f.url)[0], p.values(f.headers.filled()...), p.values(f.credentials...)
+		entry.ClientID, entry.ClientSecret = p.text(f.clientID), p.values(f.clientSecret)[0]
+	} else {
+		entry.Command, entry.Args, entry.Env, entry.Cwd = p.text(f.command), p.values(f.args.filled()...), p.values(f.env.filled()...), p.text(f.cwd)
+	}
+	entry.Description, entry.Timeout = p.text(f.description), p.text(f.timeout)
+	entry.ConnectTimeout, entry.IdleTimeout = p.text(f.connectTimeout), p.text(f.idleTimeout)
+	for _, d := range p.inOrder {
+		if d.stored != nil && d.typedSecret() != "" {
+			entry.Secrets = append(entry.Secrets, api.EntrySecret{Name: d.stored.Name, Value: d.typedSecret()})
+		}
+	}
+	return entry, p
+}
+
+// proposes tells whether the name still follows the command or URL.
+func (f *form) proposes() bool { return f.given.Saved == "" && f.given.Name == "" && !f.name.touched }

@@ -1,0 +1,39 @@
+package entry
+
+import (
+	"fyne.io/fyne/v2"
+
+	"patchbay/ui/window/kit"
+)
+
+// framed lays out a heading, a body and a footer. Unlike Fyne's border, it lets the footer's text wrap first.
+type framed struct{}
+
+func (framed) MinSize(objects []fyne.CanvasObject) fyne.Size {
+	return fyne.NewSize(objects[2].MinSize().Width, objects[0].MinSize().Height+objects[2].MinSize().Height)
+}
+
+func (framed) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	heading, body, footer := objects[0], objects[1], objects[2]
+	for _, part := range []fyne.CanvasObject{heading, footer, footer} {
+		part.Resize(fyne.NewSize(size.Width, part.MinSize().Height))
+	}
+	top, bottom := heading.Size().Height, size.Height-footer.Size().Height
+	body.Move(fyne.NewPos(0, top))
+	body.Resize(fyne.NewSize(size.Width, max(0, bottom-top)))
+	footer.Move(fyne.NewPos(0, bottom))
+}
+
+// reveal scrolls until a control is in sight, with room for its name above and its note below.
+func (p *page) reveal(control fyne.CanvasObject) {
+	const room = 2 * kit.Margin
+	driver := fyne.CurrentApp().Driver()
+	top := driver.AbsolutePositionForObject(control).Y - driver.AbsolutePositionForObject(p.scroll).Y
+	offset := p.scroll.Offset
+	if below := top + control.Size().Height + room - p.scroll.Size().Height; below > 0 {
+		offset.Y += below
+	} else if top < room {
+		offset.Y = max(0, offset.Y+top-room)
+	}
+	p.scroll.ScrollToOffset(offset)
+}
