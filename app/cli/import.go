@@ -1,5 +1,131 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
-func (e *env) importCommand() *cobra.Command { return &cobra.Command{Use: "import"} }
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/editors"
+	"patchbay/core/editors/importer"
+	"patchbay/core/secret"
+)
+
+// importing is done by this process or by the gateway.
+type importing interface {
+	PlanImport(context.Context, api.ImportRequest) (api.ImportPlan, error)
+	Import(context.Context, api.ImportRequest) (api.ImportPlan, error)
+}
+
+func (e *env) importCommand() *cobra.Command {
+	var request api.ImportRequest
+	var yes bool
+	cmd := e.reporting(&cobra.Command{
+		Use: "import [EDITOR | FILE]", Short: "Bring in the servers that your editors have", Args: takes(0, 1),
+		Long: "Add the servers of one editor, of a file, or of every editor that is found. Copies are\n" +
+			"merged, and keys go into the keychain. It shows what it would do, and asks first.",
+		Example: "  patchbay import\n  patchbay import --move --connect --yes\n  patchbay import cursor\n  patchbay import .vscode/mcp.json",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := fillImportRequest(&request, args); err != nil {
+				return err
+			}
+			return e.runImport(cmd, request, yes)
+		},
+	})
+	for _, editor := range editors.All() {
+		cmd.ValidArgs = append(cmd.ValidArgs, editor.ID)
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&yes, "yes", "y", false, "import without a preview or questions")
+	flags.BoolVar(&request.Move, "move", false, "take the imported servers out of the editors; disconnect puts them back")
+	flags.BoolVar(&request.Connect, "connect", false, "connect the editor, or all that are found, to Patchbay")
+	flags.BoolVar(&request.Native, "native", false, "turn mcp-remote wrappers into remote servers")
+	flags.StringArrayVar(&request.Skip, "skip", nil, "leave the server with this `NAME` (repeatable)")
+	flags.StringVar(&request.Project, "project", "", "the `FOLDER` for servers that expect an open project")
+	flags.BoolVar(&request.PlainSecrets, "plain-secrets", false, "write keys into the config as plain text")
+	return cmd
+}
+
+// fillImportRequest takes a word for an editor before a file; ./cursor names the file.
+func fillImportRequest(request *api.ImportRequest, args []string) (err error) {
+	if request.Project != "" && !strings.HasPrefix(request.Project, "~") {
+		request.Project, err = filepath.Abs(request.Project)
+	}
+	if err != nil || len(args) == 0 {
+		return err
+	}
+	editor, unknown := editors.Lookup(args[0])
+	if unknown == nil {
+		request.Editor = editor.ID
+		return nil
+	}
+	if _, err := os.Stat(args[0]); err != nil && !strings.ContainsAny(args[0], `./\`) {
+		return fmt.Errorf("%w\nThere is no file of that name either.", unknown) //nolint:staticcheck,revive // The second line is a hint.
+	}
+	request.File, err = filepath.Abs(args[0])
+	return err
+}
+
+// importer works here, as other edits do, unless only the gateway can reach the secrets that it uses.
+func (e *env) importer(ctx context.Context) (importing, error) {
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		cfg = config.Default()
+	} else if err != nil {
+		return nil, err
+	}
+	store := secret.Open(string(e.home), cfg.Secrets)
+	if theirs, err := e.client.Secrets(ctx); err == nil && (theirs.Store != store.Mode() || store.Check(ctx) != nil) {
+		return e.client, nil
+	}
+	manager := &editors.Manager{}
+	return &importer.Importer{Machine: editors.ThisMachine(), Config: e.configFile(), Secrets: store, Editors: manager}, nil
+}
+
+func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool) error {
+	ctx := cmd.Context()
+	im, err := e.importer(ctx)
+	if err != nil {
+		return err
+	}
+	if !yes {
+		plan, err := im.PlanImport(ctx, request)
+		if err == nil {
+			err = e.showImport(cmd, plan, request)
+		}
+		if err != nil {
+			return err
+		}
+		if agreed, err := e.askImport(cmd, im, plan, &request); !agreed {
+			return errors.Join(err, importFailures(plan))
+		}
+	}
+	var done api.ImportPlan
+	err = e.edit(cmd, func() (err error) {
+		done, err = im.Import(ctx, request)
+		return err
+	})
+	switch {
+	case !done.Applied:
+		return err
+	case yes:
+		err = errors.Join(err, e.showImport(cmd, done, request))
+	default:
+		showImportOutcome(cmd, done)
+	}
+	return errors.Join(err, importFailures(done))
+}
+
+func importFailures(plan api.ImportPlan) (all error) {
+	for _, failure := range plan.Failures() {
+		all = errors.Join(all, failure)
+	}
+	return all
+}

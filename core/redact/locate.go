@@ -15,14 +15,16 @@ type Found struct {
 
 var (
 	scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|apikey)\s+`)
-	// namedParts each match a name and its value: a header, a flag, an assignment and a member of JSON.
+	// namedParts each match a name and its value: a header, a flag, an assignment,
+	// a part of a connection string and a member of JSON.
 	namedParts = []*regexp.Regexp{
 		regexp.MustCompile(`^(?:--[\w-]+=)?([\w.-]+)(?:: ?|=)([^/].*|/[^/].*)$`),
 		regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)\s+["']?([^\s"'-][^\s"']*)`),
 		regexp.MustCompile(`([\w.-]+)=["']?([^\s&#;"'?]+)`),
+		regexp.MustCompile(`;([\w.-]+)=([^;]+)`),
 		regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
 	}
-	// opaqueParts match a key that has no name: alone, or within a web address.
+	// opaqueValue and opaquePart match a key that has no name: alone, and within a web address.
 	opaqueValue = regexp.MustCompile(`^[\w+/=-]{24,}$`)
 	opaquePart  = regexp.MustCompile(`[/=]([\w%+-]{24,}=*)`)
 	uuid        = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)

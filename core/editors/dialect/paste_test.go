@@ -39,7 +39,7 @@ var pastes = []struct{ name, text, want string }{
 	{"cd and export", "export A=1\ncd /srv/crm && node dist/index.js", `server {"command":"node","args":["dist/index.js"],"env":{"A":"1"},"cwd":"/srv/crm"}`},
 	{"sh quoting", `run '${A}' "$B/x" \$C ~/a '~/b' a\ b ""`, `run {"command":"run","args":["$${A}","${B}/x","$C","~/a","${~}/b","a b",""]}`},
 	{"Windows quoting", `"C:\Program Files\crm\crm.exe" --dir "D:\my data\" %APPDATA%\x`, `crm {"command":"C:\\Program Files\\crm\\crm.exe","args":["--dir","D:\\my data\\","${APPDATA}\\x"]}`},
-	{"docker", "docker run -i --rm -e TOKEN ghcr.io/acme/github-mcp-server:v1", `github {"command":"docker","args":["run","-i","--rm","-e","TOKEN","ghcr.io/acme/github-mcp-server:v1"]}`},
+	{"docker", "docker run -i --rm -e TOKEN ghcr.io/acme/github-mcp-server:v1", `github {"command":"docker","args":["run","-i","--rm","-e","TOKEN","ghcr.io/acme/github-mcp-server:v1"],"env":{"TOKEN":"${TOKEN:-}"}}`},
 	{"JSON as an argument", `crm --config '{"url": "x"}'`, `crm {"command":"crm","args":["--config","{\"url\": \"x\"}"]}`},
 	{"a scope", "npx @playwright/mcp@latest", `playwright {"command":"npx","args":["@playwright/mcp@latest"]}`},
 	{"a URL", " https://mcp.example.com/mcp?a=1&b=2\n", `example {"url":"https://mcp.example.com/mcp?a=1&b=2"}`},

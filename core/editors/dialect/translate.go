@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"os"
 	"strings"
 
 	"patchbay/core/jsonc"
@@ -36,6 +37,9 @@ func (t *translator) translate(server jsonc.Node) Entry {
 		t.defineVariables()
 	}
 	t.Spec = t.Spec.Rewrite(t.value)
+	if path, ok := t.Spec.Env["PATH"]; ok && t.dialect == VSCode {
+		t.Spec.Env["PATH"] = "${PATH}" + string(os.PathListSeparator) + path // VS Code adds to its own.
+	}
 	for name, value := range t.passedEnv {
 		if _, set := t.Spec.Env[name]; !set {
 			put(&t.Spec.Env, name, value)
@@ -131,7 +135,20 @@ func (e *Entry) finish() {
 		e.note("its headers, login and certificates are left out, since it has a command")
 		s.Headers, s.Auth, s.OAuth, s.TLS = nil, Auth{}, OAuth{}, TLS{}
 	}
+	s.passToContainer()
 	if strings.TrimSpace(e.Name) == "" {
 		e.Name = s.proposeName()
+	}
+}
+
+// passToContainer names the variables of `docker run -e NAME`, since Patchbay hands on only those that are named.
+func (s *Spec) passToContainer() {
+	if program := programName(s.Command); program != "docker" && program != "podman" || s.EnvFile != "" {
+		return
+	}
+	for i, name := range s.Args {
+		if _, set := s.Env[name]; i > 0 && !set && (s.Args[i-1] == "-e" || s.Args[i-1] == "--env") && variableName.MatchString(name) {
+			put(&s.Env, name, "${"+name+":-}")
+		}
 	}
 }

@@ -19,7 +19,7 @@ const (
 	editorNames                     // ${userHome}, ${workspaceFolder}, ${input:id} and their like
 	doubleBraced                    // ${{ secrets.X }}
 	dollarless                      // {env:X} and {file:path}
-	tildes                          // ~ at the start
+	tildes                          // ~ at the start of an argument
 )
 
 const (
@@ -87,10 +87,10 @@ func (t *translator) value(field Field, text string) string {
 		}
 	}
 	// A literal ~ would name no program, folder or certificate, so there it can only mean home.
-	if t.knows(tildes) || field.Key != "args" && field.Key != "env" && field.Key != "headers" {
-		return string(written)
+	if field.Key == "args" && !t.knows(tildes) || (field.Key == "env" || field.Key == "headers") && !t.knows(native) {
+		return keepTilde(string(written))
 	}
-	return keepTilde(string(written))
+	return string(written)
 }
 
 func (t *translator) knows(forms syntax) bool { return t.rules.variables&forms != 0 }

@@ -12,10 +12,13 @@ import (
 	"patchbay/core/jsonc"
 )
 
-// maxYAML bounds a file, and what its aliases unfold to.
-const maxYAML = 4 << 20
+// These bound a file, and what its aliases unfold to.
+const (
+	maxYAML       = 4 << 20
+	maxYAMLValues = 200_000
+)
 
-var errLargeYAML = &Error{Message: "the YAML is larger than 4 MiB, or nested too deeply", Hint: "Import a file that holds only the servers."}
+var errLargeYAML = &Error{Message: "the YAML is larger than 4 MiB, 200,000 values or 1,000 levels", Hint: "Import a file that holds only the servers."}
 
 // yamlToJSON keeps numbers as they are written, so that 1.10 and 007 reach a server unchanged.
 func yamlToJSON(text []byte) ([]byte, error) {
@@ -50,7 +53,7 @@ type yamlWriter struct {
 
 // resolve looks through anchors, aliases and tags. It returns nil after an error.
 func (w *yamlWriter) resolve(node ast.Node, depth int) ast.Node {
-	if w.steps++; w.err == nil && (depth > jsonc.MaxDepth || len(w.out)+w.steps > maxYAML) {
+	if w.steps++; w.err == nil && (depth > jsonc.MaxDepth || len(w.out) > 2*maxYAML || w.steps > maxYAMLValues) {
 		w.err = errLargeYAML
 	}
 	if w.err != nil {

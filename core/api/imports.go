@@ -1,0 +1,165 @@
+package api
+
+import (
+	"slices"
+	"strings"
+)
+
+// ImportRequest says what to import, and how.
+type ImportRequest struct {
+	// Editor is an editor's id, and File an absolute path. With neither, every editor that is found is read.
+	Editor string `json:"editor,omitempty"`
+	File   string `json:"file,omitempty"`
+	// Skip lists the servers to leave, by id or by name.
+	Skip []string `json:"skip,omitempty"`
+	// Values fill in blanks, by their ids. Project serves for every project folder that has no value.
+	Values  map[string]string `json:"values,omitempty"`
+	Project string            `json:"project,omitempty"`
+	// Native turns mcp-remote wrappers into remote servers.
+	Native bool `json:"native,omitempty"`
+	// Move takes what was carried over out of the editors' files.
+	Move bool `json:"move,omitempty"`
+	// Connect points the editor, or else all that are found, at Patchbay.
+	Connect bool `json:"connect,omitempty"`
+	// PlainSecrets leaves secrets in the config as plain text.
+	PlainSecrets bool `json:"plainSecrets,omitempty"`
+	// Digest, if set, is that of the plan which the person saw. Any other plan is refused.
+	Digest string `json:"digest,omitempty"`
+}
+
+// ImportPlan is what an import would do or, once Applied, what it did. It holds no secret.
+type ImportPlan struct {
+	Applied bool           `json:"applied"`
+	Digest  string         `json:"digest"`
+	Sources []ImportSource `json:"sources"`
+	Servers []ImportServer `json:"servers"`
+	// Editors are those that Connect is about.
+	Editors []ImportEditor `json:"editors"`
+	// SecretStore is "keychain" or "file", or "config" under PlainSecrets.
+	SecretStore string `json:"secretStore"`
+	// SecretsError says why the plan's secrets cannot be stored.
+	SecretsError *Error `json:"secretsError,omitempty"`
+}
+
+// PlainStore is the SecretStore of a plan that leaves secrets in the config.
+const PlainStore = "config"
+
+// ImportSource is a file that was read.
+type ImportSource struct {
+	// Editor is empty for a file that is no editor's own. Such a file is never changed.
+	Editor string `json:"editor,omitempty"`
+	Name   string `json:"name"`
+	File   string `json:"file"`
+	// Movable names the entries that Move takes out, and Moved tells that it has.
+	Movable []string `json:"movable,omitempty"`
+	Moved   bool     `json:"moved,omitempty"`
+	// Error says why the file could not be read or changed.
+	Error *Error `json:"error,omitempty"`
+}
+
+// ImportOutcome is what becomes of a server.
+type ImportOutcome string
+
+// The outcomes.
+const (
+	ImportAdd ImportOutcome = "add"
+	// ImportPresent means that the config has it already.
+	ImportPresent ImportOutcome = "present"
+	// ImportSkipped means that the request leaves it.
+	ImportSkipped ImportOutcome = "skipped"
+	// ImportUnusable means that it cannot be carried over. Its Notes say why.
+	ImportUnusable ImportOutcome = "unusable"
+)
+
+// ImportServer is one server, however many editors have it.
+type ImportServer struct {
+	ID string `json:"id"`
+	// Name is the one that it has in Patchbay.
+	Name    string        `json:"name"`
+	Outcome ImportOutcome `json:"outcome"`
+	// From names its sources.
+	From []string `json:"from"`
+	// Target is its command line or URL.
+	Target string `json:"target,omitempty"`
+	// Sets names its variables or headers.
+	Sets     []string `json:"sets,omitempty"`
+	Disabled bool     `json:"disabled,omitempty"`
+	// Wrapper tells that Native applies to it.
+	Wrapper bool `json:"wrapper,omitempty"`
+	// Secrets are the names under which its secrets are stored.
+	Secrets []string `json:"secrets,omitempty"`
+	// Blanks have no value yet. A server with any is added switched off.
+	Blanks []ImportBlank `json:"blanks,omitempty"`
+	Notes  []string      `json:"notes,omitempty"`
+}
+
+// ImportBlank is a value that an editor has, but its file has not.
+type ImportBlank struct {
+	ID     string `json:"id"`
+	Label  string `json:"label"`
+	Secret bool   `json:"secret,omitempty"`
+	// Hint says how to give the value after the import.
+	Hint string `json:"hint"`
+}
+
+// ImportEditor is an editor that an import can connect.
+type ImportEditor struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Connected tells that this import did so, and Error why it could not.
+	Connected bool   `json:"connected,omitempty"`
+	Error     *Error `json:"error,omitempty"`
+}
+
+// With returns the servers that have an outcome.
+func (p ImportPlan) With(outcome ImportOutcome) []ImportServer {
+	return slices.DeleteFunc(slices.Clone(p.Servers), func(s ImportServer) bool { return s.Outcome != outcome })
+}
+
+// HasWrappers tells whether Native would change anything.
+func (p ImportPlan) HasWrappers() bool {
+	return slices.ContainsFunc(p.With(ImportAdd), func(s ImportServer) bool { return s.Wrapper })
+}
+
+// CanMove tells whether Move would change anything.
+func (p ImportPlan) CanMove() bool {
+	return slices.ContainsFunc(p.Sources, func(s ImportSource) bool { return len(s.Movable) > 0 })
+}
+
+// EditorNames lists the editors to connect, as in "Cursor, Zed and Goose".
+func (p ImportPlan) EditorNames() string {
+	var names []string
+	for _, editor := range p.Editors {
+		names = append(names, editor.Name)
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+// SecretsPlace says in words where the plan's secrets go.
+func (p ImportPlan) SecretsPlace() string {
+	switch p.SecretStore {
+	case PlainStore:
+		return "the config, in plain text"
+	case "file":
+		return "the encrypted file"
+	}
+	return "the keychain"
+}
+
+// Failures returns what went wrong with single files and editors.
+func (p ImportPlan) Failures() (failures []*Error) {
+	for _, source := range p.Sources {
+		if source.Error != nil {
+			failures = append(failures, source.Error)
+		}
+	}
+	for _, editor := range p.Editors {
+		if editor.Error != nil {
+			failures = append(failures, editor.Error)
+		}
+	}
+	return failures
+}

@@ -1,0 +1,167 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/editors"
+	"patchbay/core/editors/dialect"
+	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
+)
+
+// source is a file with servers.
+type source struct {
+	// editor is the id of the editor whose user-level file this is. No other file is ever changed.
+	editor     string
+	name, file string
+	entries    []dialect.Entry
+	err        *api.Error
+}
+
+// read returns the request's files, and the editors that it may connect.
+func (im *Importer) read(request api.ImportRequest) ([]*source, []editors.Editor, error) {
+	found := slices.DeleteFunc(editors.All(), func(e editors.Editor) bool { return !e.Found(im.Machine) })
+	switch {
+	case request.Editor != "" && request.File != "":
+		return nil, nil, badRequest("an import takes an editor or a file, not both", "")
+	case request.File != "" && !filepath.IsAbs(request.File):
+		return nil, nil, badRequest("the file's path must be absolute", "")
+	case request.File != "":
+		src := im.readFile(request.File)
+		if src.err != nil {
+			return nil, nil, src.err
+		}
+		return []*source{src}, found, nil
+	case request.Editor != "":
+		return im.readNamed(request.Editor)
+	}
+	var sources []*source
+	for _, editor := range found {
+		sources = append(sources, im.readEditor(editor)...)
+	}
+	return sources, found, nil
+}
+
+func (im *Importer) readNamed(id string) ([]*source, []editors.Editor, error) {
+	editor, err := editors.Lookup(id)
+	if err != nil {
+		return nil, nil, &api.Error{Status: http.StatusNotFound, Message: err.Error()}
+	}
+	sources := im.readEditor(editor)
+	if len(sources) == 0 && !editor.Found(im.Machine) {
+		return nil, nil, &api.Error{
+			Status: http.StatusNotFound, Message: fmt.Sprintf("%s has no file at %s", editor.Name, editor.File(im.Machine)),
+			Hint: "If it keeps its servers elsewhere, import that file.",
+		}
+	}
+	if len(sources) == 1 && sources[0].err != nil {
+		return nil, nil, sources[0].err
+	}
+	return sources, []editors.Editor{editor}, nil
+}
+
+func (im *Importer) readEditor(editor editors.Editor) (sources []*source) {
+	d := dialect.Dialect(editor.ID)
+	for _, file := range editor.Files(im.Machine) {
+		if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
+			sources = append(sources, load(&source{editor: editor.ID, name: editor.Name, file: file}, d))
+		}
+		// Before it had mcp.json, VS Code kept servers among its settings.
+		if d == dialect.VSCode {
+			old := load(&source{name: editor.Name + " settings", file: filepath.Join(filepath.Dir(file), "settings.json")}, d)
+			if len(old.entries) > 0 {
+				sources = append(sources, old)
+			}
+		}
+	}
+	return sources
+}
+
+// telltales are the ends of paths that give a file's dialect away. What comes before one is the project.
+var telltales = map[string]dialect.Dialect{
+	"/.mcp.json": dialect.ClaudeCode, "/.cursor/mcp.json": dialect.Cursor, "/.vscode/mcp.json": dialect.VSCode,
+	"/.vscode/settings.json": dialect.VSCode, "/.devin/mcp_config.json": dialect.Windsurf, "/.zed/settings.json": dialect.Zed,
+	"/.codex/config.toml": dialect.Codex, "/.gemini/settings.json": dialect.Gemini, "/.junie/mcp/mcp.json": dialect.Junie,
+	"/opencode.json": dialect.OpenCode, "/opencode.jsonc": dialect.OpenCode,
+}
+
+// userFiles are names that give the dialect of a copy away.
+var userFiles = map[string]dialect.Dialect{
+	"claude_desktop_config.json": dialect.ClaudeDesktop, ".claude.json": dialect.ClaudeCode,
+	"cline_mcp_settings.json": dialect.Cline, "mcp_config.json": dialect.Windsurf,
+}
+
+func (im *Importer) readFile(file string) *source {
+	for _, editor := range editors.All() {
+		for _, own := range editor.Files(im.Machine) {
+			if isSameFile(own, file) {
+				return load(&source{editor: editor.ID, name: editor.Name, file: own}, dialect.Dialect(editor.ID))
+			}
+		}
+	}
+	d, project := userFiles[filepath.Base(file)], ""
+	for ending, known := range telltales {
+		if folder, ok := strings.CutSuffix(file, filepath.FromSlash(ending)); ok {
+			d, project = known, folder
+		}
+	}
+	src := load(&source{name: filepath.Base(file), file: file}, d)
+	if d != dialect.Any && src.err == nil && len(src.entries) == 0 {
+		load(src, dialect.Any)
+	}
+	for i := range src.entries {
+		if project != "" {
+			src.entries[i] = src.entries[i].InProject(project)
+		}
+	}
+	return src
+}
+
+func isSameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+func load(src *source, d dialect.Dialect) *source {
+	data, err := textfile.Read(src.file, editors.MaxFileSize)
+	if err == nil {
+		src.entries, err = dialect.Read(data, d)
+	}
+	if access, ok := errors.AsType[*fs.PathError](err); ok {
+		err = access.Err
+	}
+	src.err = failure("cannot read "+src.file, err)
+	if bad, ok := errors.AsType[*dialect.Error](err); ok {
+		src.err.Hint = bad.Hint
+	} else if errors.Is(err, textfile.ErrTooLarge) {
+		src.err.Hint = "The limit is 256 MiB."
+	}
+	if src.editor == string(dialect.Gemini) {
+		src.readEnablement()
+	}
+	return src
+}
+
+// readEnablement follows `gemini mcp disable`, which writes a file of its own.
+func (src *source) readEnablement() {
+	const limit = 1 << 20
+	data, _ := textfile.Read(filepath.Join(filepath.Dir(src.file), "mcp-server-enablement.json"), limit)
+	doc, err := jsonc.Parse(data)
+	if err != nil {
+		return
+	}
+	for i, entry := range src.entries {
+		if doc.Root().At(strings.ToLower(strings.TrimSpace(entry.Name)), "enabled").Text() == "false" {
+			src.entries[i].Spec.Disabled = true
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package importer
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/editors"
+	"patchbay/core/editors/dialect"
+)
+
+var (
+	clientToken = regexp.MustCompile(`pb[ac]_[A-Z2-7]{26}`)
+	// stored matches a secret's reference, and unknown what only an editor can fill in.
+	stored  = regexp.MustCompile(`\$\{secret:([^{}:]+)\}`)
+	unknown = regexp.MustCompile(`\$\{(input:[^{}]+|workspaceFolder(Basename)?)\}`)
+)
+
+// isOurs recognises an entry that leads to Patchbay, under any name. Imported, it would make a loop.
+func isOurs(entry dialect.Entry, listen string) bool {
+	spec, _ := entry.Spec.Unwrapped()
+	isNamed := entry.Name == editors.EntryName
+	if spec.URL == "" {
+		program := strings.ToLower(filepath.Base(strings.ReplaceAll(spec.Command, `\`, "/")))
+		return slices.Contains(spec.Args, "stdio") && (isNamed || strings.TrimSuffix(program, ".exe") == "patchbay")
+	}
+	address, err := url.Parse(spec.URL)
+	if err != nil || !config.IsLoopback(address.Hostname()) || !strings.HasPrefix(address.Path, "/mcp") {
+		return false
+	}
+	_, port, _ := net.SplitHostPort(listen)
+	return isNamed || address.Port() == port || clientToken.Match(spec.JSON())
+}
+
+// launch is all that decides which server an entry reaches, and as whom, in one spelling.
+type launch map[dialect.Field]string
+
+func launchOf(spec dialect.Spec, home string) launch {
+	spec, _ = spec.Unwrapped()
+	if spec.Command == "npx" && len(spec.Args) > 0 && (spec.Args[0] == "-y" || spec.Args[0] == "--yes") {
+		spec.Args = spec.Args[1:]
+	}
+	l := launch{}
+	spec.Rewrite(func(field dialect.Field, value string) string {
+		if field.Key == "headers" {
+			field.Name = strings.ToLower(field.Name)
+		}
+		if value == "~" || strings.HasPrefix(value, "~/") {
+			value = home + value[1:]
+		}
+		l[field] = strings.ReplaceAll(value, "${userHome}", home)
+		return value
+	})
+	l[dialect.Field{Key: "count"}] = strconv.Itoa(len(spec.Args)) // Empty arguments have no field.
+	l[dialect.Field{Key: "scope"}] = spec.OAuth.Scope + " " + spec.OAuth.Resource
+	return l
+}
+
+func (l launch) hasReferences() bool {
+	for _, value := range l {
+		if stored.MatchString(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// logsIn tells whether a remote server's account is decided by a login, which no file shows.
+func logsIn(spec dialect.Spec) bool {
+	spec, _ = spec.Unwrapped()
+	for header := range spec.Headers {
+		if config.NamesCredential(header) {
+			return false
+		}
+	}
+	spec.OAuth = dialect.OAuth{}
+	return spec.URL != "" && spec.Auth == dialect.Auth{} && len(spec.Secrets()) == 0
+}
+
+// findTwin returns the server that an entry is a true copy of, if there is one. A namesake comes first.
+func (p *plan) findTwin(ctx context.Context, o origin, l launch) *server {
+	// Two entries for one URL are two accounts, unless a credential or their name says otherwise.
+	needsName := logsIn(o.Spec) || len(openBlanks(o.Entry)) > 0
+	for _, byName := range []bool{true, false} {
+		for _, s := range slices.Concat(p.held, p.servers) {
+			if len(s.launch) != len(l) || byName && !s.answersTo(o) {
+				continue
+			}
+			switch p.compare(ctx, s, l) {
+			case same:
+				return s
+			case alike:
+				if byName {
+					s.whole = false
+					return s
+				}
+			}
+		}
+		if needsName {
+			break
+		}
+	}
+	return nil
+}
+
+var number = regexp.MustCompile(`^-\d+$`)
+
+// answersTo tells whether a server has an entry's name, or got its own from that by a clash.
+func (s *server) answersTo(o origin) bool {
+	isNamesake := func(other dialect.Entry) bool { return other.Name == s.name && other.Project == o.Project }
+	if s.name != o.Name && slices.ContainsFunc(o.source.entries, isNamesake) {
+		return false
+	}
+	rest, ok := strings.CutPrefix(strings.ToLower(s.name), strings.ToLower(o.Name))
+	return ok && (rest == "" || s.outcome == api.ImportPresent && number.MatchString(rest))
+}
+
+type likeness uint8
+
+const (
+	different likeness = iota
+	// alike means the same but for a secret that cannot be read.
+	alike
+	same
+)
+
+// compare reads a secret only when all else agrees.
+func (p *plan) compare(ctx context.Context, s *server, l launch) likeness {
+	var withSecrets []dialect.Field
+	for field, value := range l {
+		switch own, ok := s.launch[field]; {
+		case !ok || own != value && s.outcome != api.ImportPresent:
+			return different
+		case own == value:
+		case stored.MatchString(own):
+			withSecrets = append(withSecrets, field)
+		case !fits(own, value):
+			return different
+		}
+	}
+	result := same
+	for _, field := range withSecrets {
+		if own, isRead := p.vault.expand(ctx, s.launch[field]); !isRead {
+			result = alike
+		} else if !fits(own, l[field]) {
+			return different
+		}
+	}
+	return result
+}
+
+// fits lets a blank in an editor's value stand for whatever was given for it at an earlier import.
+func fits(held, value string) bool {
+	parts := unknown.Split(value, -1)
+	if len(parts) < 2 {
+		return held == value
+	}
+	for i := range parts {
+		parts[i] = regexp.QuoteMeta(parts[i])
+	}
+	isMatch, _ := regexp.MatchString("(?s)^"+strings.Join(parts, ".*")+"$", held)
+	return isMatch
+}
