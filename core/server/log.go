@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	maxLogLines = 10_000
-	maxLogBytes = 2 << 20
+	maxLogLines = api.MaxLogLines
+	maxLogBytes = api.MaxLogBytes
 	cutMark     = "… (cut)"
 	// cutMargin goes too when a line is cut: half a secret there would not be recognised.
 	cutMargin = 1 << 10

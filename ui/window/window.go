@@ -1,21 +1,156 @@
-// Package window is the settings window.
+// Package window is the frame around Patchbay's panes. It is a client of the API,
+// and knows nothing of the driver that shows it, so it tests without a display.
 package window
 
 import (
-	"fyne.io/fyne/v2"
+	"context"
+	"time"
 
-	"patchbay/assets"
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"patchbay/core/api"
 	"patchbay/core/api/client"
+	"patchbay/platform"
 	"patchbay/ui/window/kit"
-	"patchbay/ui/window/servers"
+	"patchbay/ui/window/prompt"
 )
 
-// Icon is the app's icon.
-var Icon = fyne.NewStaticResource("icon.png", assets.Icon)
+var (
+	startSize = fyne.NewSize(1080, 680)
+	leastSize = fyne.NewSize(860, 500)
+)
 
-// Run fills frame and shows it until the person closes it.
-func Run(frame fyne.Window, gateway *client.Client, closed func()) {
-	frame.SetOnClosed(closed)
-	frame.SetContent(servers.New(kit.NewEnv(frame, gateway, kit.NewTasks(fyne.Do))).Content())
+// statusPace gathers the changes of many servers into a few repaints a second.
+const statusPace = 50 * time.Millisecond
+
+// Options are what the window needs from its program.
+type Options struct {
+	Gateway *client.Client
+	// Place is what the window shows first.
+	Place api.Place
+	// PreferencesPath is the file that keeps the window's size and theme.
+	PreferencesPath string
+	// Closed is called at the moment that the window closes.
+	Closed func()
+}
+
+// Run fills frame and shows it until the person closes it or Patchbay quits.
+// Call it on the main goroutine.
+func Run(frame fyne.Window, options Options) {
+	tasks := kit.NewTasks(fyne.Do)
+	defer tasks.Stop()
+	frame.SetOnClosed(func() {
+		tasks.Cancel()
+		options.Closed()
+	})
+	w := newWindow(kit.NewEnv(frame, options.Gateway, tasks), options.PreferencesPath, platform.CheckDesktop)
+	w.goTo(options.Place)
 	frame.ShowAndRun()
+}
+
+// window follows the gateway's events, and hands each status to the pane in sight.
+type window struct {
+	env         *kit.Env
+	preferences *preferenceFile
+
+	navigation *navigation
+	banners    *banners
+	outage     *outagePage
+	prompter   *prompt.Prompter
+	stage      *fyne.Container
+
+	// panes holds those of the navigation that have been visited.
+	panes map[api.Pane]kit.Pane
+	pane  kit.Pane
+
+	status    api.Status
+	connected bool
+}
+
+func newWindow(env *kit.Env, preferencesPath string, checkTray func() error) *window {
+	w := &window{env: env, preferences: openPreferences(preferencesPath, env.Tasks), panes: map[api.Pane]kit.Pane{}, stage: container.NewStack()}
+	env.SetTheme(w.preferences.Theme)
+	env.OnThemeChosen = w.preferences.setTheme
+	w.navigation = newNavigation(env, w.goTo, w.quit)
+	w.banners = newBanners(w.stage, w.preferences, w.quit)
+	env.Go, env.Report = w.goTo, w.banners.setFailure
+	w.outage, w.prompter = newOutagePage(env), prompt.New(env)
+
+	size := fyne.NewSize(w.preferences.Width, w.preferences.Height)
+	env.Frame.SetContent(container.New(frameLayout{w.preferences.setSize}, kit.Beside(navigationWidth, w.navigation.content, w.banners.content)))
+	env.Frame.Resize(size)
+	w.addShortcuts()
+	w.goTo(api.Place{Pane: api.PaneServers})
+
+	env.Tasks.Start(w.watch)
+	kit.Do(env.Tasks, nil, func(context.Context) error { return checkTray() }, func(missing error) {
+		w.banners.setTray(missing)
+		w.navigation.offerQuit(missing != nil)
+	})
+	return w
+}
+
+// news is a status, or else the cause of an outage.
+type news struct {
+	status api.Status
+	outage error
+}
+
+func (w *window) watch(ctx context.Context) {
+	latest := kit.NewLatest[news]()
+	w.env.Tasks.Start(func(ctx context.Context) {
+		for next, ok := latest.Take(ctx); ok; next, ok = latest.Take(ctx) {
+			w.env.Tasks.OnUI(ctx, func() { w.show(next) })
+			kit.Pause(ctx, statusPace)
+		}
+	})
+	var status api.Status
+	w.env.Gateway.Attend(ctx, func(event api.Event) {
+		switch event.Type {
+		case api.EventSnapshot, api.EventServer:
+			status = status.Apply(event)
+			latest.Put(news{status: status})
+		case api.EventRaise:
+			w.env.Tasks.OnUI(ctx, func() { w.raise(event.Place) })
+		case api.EventQuit:
+			w.env.Tasks.OnUI(ctx, w.env.Frame.Close)
+		}
+	}, func(cause error) { latest.Put(news{outage: cause}) })
+}
+
+func (w *window) raise(place *api.Place) {
+	if place != nil {
+		w.goTo(*place)
+	}
+	w.env.Frame.RequestFocus()
+}
+
+// show hides what was last heard during an outage, as it may no longer be true.
+func (w *window) show(next news) {
+	if next.outage != nil {
+		w.hidePane()
+		w.outage.show(next.outage)
+	}
+	w.status, w.connected = next.status, next.outage == nil
+	w.navigation.show(w.status)
+	w.banners.setStatus(w.status, w.connected)
+	w.prompter.Show(w.status)
+	w.showPane()
+}
+
+func (w *window) quit() {
+	w.env.Confirm("Quit Patchbay?", "Its servers stop, and your editors lose their tools until you start it again.", "Quit", func() {
+		kit.Do(w.env.Tasks, nil, w.env.Gateway.Quit, w.env.Report)
+	})
+}
+
+// frameLayout holds the window to its least size, whatever a pane asks for, and tells of each new size.
+type frameLayout struct{ resized func(fyne.Size) }
+
+func (frameLayout) MinSize([]fyne.CanvasObject) fyne.Size { return leastSize }
+
+func (l frameLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	objects[0].Resize(size)
+	l.resized(size)
 }

@@ -4,9 +4,11 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 
 	"patchbay"
 	_ "patchbay/app/cmd/patchbay-window/internal/clocale"
+	"patchbay/core/api"
 	"patchbay/core/api/client"
 	"patchbay/core/home"
 	"patchbay/platform"
@@ -29,6 +32,10 @@ func main() {
 }
 
 func run() error {
+	var place api.Place
+	flag.StringVar((*string)(&place.Pane), "pane", "", "the `pane` to show: servers, add, edit, editors, activity, logs or settings")
+	flag.StringVar(&place.Server, "server", "", "the `name` of the server to show there")
+	flag.Parse()
 	if err := platform.CheckDisplay(); err != nil {
 		return fmt.Errorf("%w; `patchbay status` shows the same in a terminal", err)
 	}
@@ -39,7 +46,7 @@ func run() error {
 	gateway := client.New(dir)
 	claim, err := dir.ClaimWindow()
 	if errors.Is(err, home.ErrTaken) {
-		if err := gateway.RaiseWindow(context.Background()); err != nil {
+		if err := gateway.RaiseWindow(context.Background(), place); err != nil {
 			fmt.Fprintln(os.Stderr, "The window is already open, but cannot be brought to the front:", err)
 		}
 		return nil
@@ -51,7 +58,9 @@ func run() error {
 
 	frame, err := newFrame(patchbay.About())
 	if err == nil {
-		window.Run(frame, gateway, boundShutdown())
+		window.Run(frame, window.Options{
+			Gateway: gateway, Place: place, PreferencesPath: filepath.Join(string(dir), "window.json"), Closed: boundShutdown(),
+		})
 	}
 	return err
 }

@@ -1,19 +1,40 @@
 package handler
 
 import (
+	"cmp"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/server"
 	"patchbay/core/wait"
 )
 
-// logPace gathers a flood of lines into a few events a second.
-const logPace = 50 * time.Millisecond
+const (
+	// logPace gathers a flood of lines into a few events a second.
+	logPace = 50 * time.Millisecond
+	// mergePace is how often the merged log looks at every server. Asking
+	// a thousand of them costs less than having a goroutine wait on each.
+	mergePace = 200 * time.Millisecond
+)
 
 func (b Backend) logRoutes(route router) {
 	route(http.MethodGet, "/servers/{name}/logs", b.logs)
+	route(http.MethodGet, "/logs", b.allLogs)
+}
+
+func logQuery(r *http.Request) (tail int, follow bool, err error) {
+	query := r.URL.Query()
+	if query.Has("tail") {
+		if tail, err = strconv.Atoi(query.Get("tail")); err != nil || tail < 0 {
+			return 0, false, badRequest("tail must be a number of lines")
+		}
+	}
+	follow, _ = strconv.ParseBool(query.Get("follow"))
+	return tail, follow, nil
 }
 
 func (b Backend) logs(w http.ResponseWriter, r *http.Request) error {
@@ -21,14 +42,12 @@ func (b Backend) logs(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	tail, query := 0, r.URL.Query()
-	if query.Has("tail") {
-		if tail, err = strconv.Atoi(query.Get("tail")); err != nil || tail < 0 {
-			return badRequest("tail must be a number of lines")
-		}
+	tail, follow, err := logQuery(r)
+	if err != nil {
+		return err
 	}
 	lines, grown := s.Log().Since(0, tail)
-	if follow, _ := strconv.ParseBool(query.Get("follow")); !follow {
+	if !follow {
 		writeJSON(w, http.StatusOK, api.Logs{Lines: lines})
 		return nil
 	}
@@ -40,4 +59,52 @@ func (b Backend) logs(w http.ResponseWriter, r *http.Request) error {
 		lines, grown = s.Log().Since(seq, 0)
 	}
 	return nil
+}
+
+func (b Backend) allLogs(w http.ResponseWriter, r *http.Request) error {
+	tail, follow, err := logQuery(r)
+	if err != nil {
+		return err
+	}
+	seen := logMarks{}
+	lines := seen.advance(b.Servers.All(), min(cmp.Or(tail, api.MaxLogLines), api.MaxLogLines))
+	if !follow {
+		writeJSON(w, http.StatusOK, api.AllLogs{Lines: lines})
+		return nil
+	}
+	// The feed says when Patchbay quits, which no one server's log does.
+	feed := b.Feed.subscribe()
+	defer b.Feed.unsubscribe(feed)
+	for open := send(w, "logs", api.AllLogs{Lines: lines}); open && wait.Sleep(r.Context(), mergePace) == nil; {
+		_, ended := b.Feed.take(feed)
+		lines = seen.advance(b.Servers.All(), api.MaxLogLines)
+		open = (len(lines) == 0 || send(w, "logs", api.AllLogs{Lines: lines})) && !ended
+	}
+	return nil
+}
+
+// logMarks hold the last line that has been read of each server.
+type logMarks map[*server.Server]uint64
+
+// advance returns the newest of the lines that have come since it was last called.
+func (m logMarks) advance(servers []*server.Server, count int) []api.ServerLogLine {
+	merged := []api.ServerLogLine{}
+	trim := func() {
+		slices.SortStableFunc(merged, func(a, b api.ServerLogLine) int { return a.Time.Compare(b.Time) })
+		merged = api.NewestLines(merged, count)
+	}
+	for _, s := range servers {
+		lines, _ := s.Log().Since(m[s], count)
+		for _, line := range lines {
+			merged, m[s] = append(merged, api.ServerLogLine{Server: s.Name(), LogLine: line}), line.Seq
+		}
+		if len(merged) > 2*count {
+			trim()
+		}
+	}
+	if len(m) > len(servers) {
+		maps.DeleteFunc(m, func(s *server.Server, _ uint64) bool { return !slices.Contains(servers, s) })
+	}
+	trim()
+	return merged
 }

@@ -106,5 +106,5 @@ func (s *Spinner) SetBusy(busy bool) {
 }
 
 func (s *Spinner) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.NewCenter(Row(Gap, s.dots, s.Label)))
+	return Render(s, container.NewCenter(Row(Gap, s.dots, s.Label)))
 }

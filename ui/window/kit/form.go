@@ -127,5 +127,5 @@ func (f *Field) SetError(problem string) {
 }
 
 func (f *Field) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(Column(Gap/2, f.Name, f.Control, f.note))
+	return Render(f, Column(Gap/2, f.Name, f.Control, f.note))
 }

@@ -68,3 +68,28 @@ func NewEnv(frame fyne.Window, gateway *client.Client, tasks *Tasks) *Env {
 
 // Focus gives the keyboard to a control that is in sight.
 func (e *Env) Focus(control fyne.Focusable) { e.Frame.Canvas().Focus(control) }
+
+// Stage makes content the only thing in a stack. What leaves gives up the
+// keyboard, and what enters catches up with the theme.
+func (e *Env) Stage(stack *fyne.Container, content fyne.CanvasObject) {
+	if len(stack.Objects) == 1 && stack.Objects[0] == content {
+		return
+	}
+	focused := e.Frame.Canvas().Focused()
+	if focused != nil && !e.HasDialog() && holds(stack, focused) {
+		e.Frame.Canvas().Unfocus()
+	}
+	stack.Objects = []fyne.CanvasObject{content}
+	stack.Refresh()
+}
+
+// holds goes by position, since what a widget is made of cannot be asked.
+func holds(box *fyne.Container, control fyne.Focusable) bool {
+	object, ok := control.(fyne.CanvasObject)
+	if !ok {
+		return false
+	}
+	driver := fyne.CurrentApp().Driver()
+	at := driver.AbsolutePositionForObject(object).Subtract(driver.AbsolutePositionForObject(box))
+	return at.X >= 0 && at.Y >= 0
+}

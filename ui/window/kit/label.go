@@ -2,6 +2,8 @@ package kit
 
 import (
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -33,7 +35,8 @@ func cut(text string, characters int) string {
 // padding, so the spacing of its container is what one sees.
 type Label struct {
 	widget.BaseWidget
-	inner widget.Label
+	inner      widget.Label
+	selectable bool
 }
 
 func newLabel(text string, wrap fyne.TextWrap, truncate fyne.TextTruncation) *Label {
@@ -106,8 +109,40 @@ func (l *Label) Trailing() *Label { l.inner.Alignment = fyne.TextAlignTrailing; 
 
 // Selectable lets the person select and copy the text. It swallows clicks, so
 // it is not for the rows of a list.
-func (l *Label) Selectable() *Label { l.inner.Selectable = true; return l }
+func (l *Label) Selectable() *Label { l.selectable = true; return l }
 
 func (l *Label) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(Inset(-theme.InnerPadding(), -theme.InnerPadding(), &l.inner))
+	content := Inset(-theme.InnerPadding(), -theme.InnerPadding(), &l.inner)
+	if l.selectable {
+		sensor := &pointerSensor{label: &l.inner}
+		sensor.ExtendBaseWidget(sensor)
+		content = container.NewStack(sensor, content)
+	}
+	return Render(l, content)
+}
+
+// pointerSensor makes a label selectable only once the pointer is over it.
+// Otherwise Tab would stop at every such label, with nothing to show for it.
+type pointerSensor struct {
+	widget.BaseWidget
+	label *widget.Label
+}
+
+func (s *pointerSensor) MouseIn(*desktop.MouseEvent) {
+	s.label.Selectable = true
+	s.label.Refresh()
+}
+
+func (*pointerSensor) MouseMoved(*desktop.MouseEvent) {}
+
+func (s *pointerSensor) MouseOut() {
+	if canvas := canvasOf(s); s.label.SelectedText() == "" && canvas != nil {
+		if _, onText := canvas.Focused().(interface{ SelectedText() string }); !onText {
+			s.label.Selectable = false
+		}
+	}
+}
+
+func (*pointerSensor) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(container.NewStack())
 }

@@ -4,6 +4,8 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
 )
 
 // Column stacks objects, each as wide as the column and as tall as its text then
@@ -178,4 +180,19 @@ func SetEnabled(control fyne.Disableable, enabled bool) {
 	default:
 		control.Disable()
 	}
+}
+
+// Render is the renderer of a widget that is made of other objects. Fyne drops
+// the renderers of what has long been out of sight, so a new one may have to
+// start at the size that its widget already has.
+func Render(owner fyne.Widget, content fyne.CanvasObject) fyne.WidgetRenderer {
+	if !owner.Size().IsZero() {
+		content.Resize(owner.Size())
+	}
+	return widget.NewSimpleRenderer(content)
+}
+
+// Below puts foot at the bottom, and gives rest all the height above it.
+func Below(spacing float32, rest, foot fyne.CanvasObject) *fyne.Container {
+	return container.NewBorder(nil, Pad(spacing-theme.Padding(), 0, 0, 0, foot), nil, nil, rest)
 }

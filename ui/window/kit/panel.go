@@ -151,5 +151,5 @@ func (b *Badge) Set(text string, tone Tone) {
 }
 
 func (b *Badge) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.NewStack(b.ground, Inset(1, Gap-1, b.label)))
+	return Render(b, container.NewStack(b.ground, Inset(1, Gap-1, b.label)))
 }

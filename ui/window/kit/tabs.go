@@ -116,5 +116,5 @@ func (t *Tabs) CreateRenderer() fyne.WidgetRenderer {
 	for _, tab := range t.tabs {
 		row.Add(tab)
 	}
-	return widget.NewSimpleRenderer(Column(0, Inset(0, -Gap, row), NewRule()))
+	return Render(t, Column(0, Inset(0, -Gap, row), NewRule()))
 }

@@ -99,3 +99,28 @@ func Do(tasks *Tasks, progress Progress, work func(context.Context) error, done 
 		func(ctx context.Context) (struct{}, error) { return struct{}{}, work(ctx) },
 		func(_ struct{}, err error) { done(err) })
 }
+
+// Latest passes values from one writer, who never waits, to a reader who wants only the newest.
+type Latest[T any] chan T
+
+// NewLatest returns a Latest that holds nothing.
+func NewLatest[T any]() Latest[T] { return make(Latest[T], 1) }
+
+// Put replaces any value that has not been read.
+func (l Latest[T]) Put(value T) {
+	select {
+	case <-l:
+	default:
+	}
+	l <- value
+}
+
+// Take waits for a value, and reports false if ctx ends first.
+func (l Latest[T]) Take(ctx context.Context) (value T, ok bool) {
+	select {
+	case value = <-l:
+		return value, true
+	case <-ctx.Done():
+		return value, false
+	}
+}

@@ -10,43 +10,57 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// Toggle is an on/off switch. It asks for a change and moves only when it is
-// set, so it never shows a state that the gateway refused.
-type Toggle struct {
+// Switch is an on/off switch for the pointer alone, as in the rows of a List that
+// has OnSpace. It asks for a change and moves only when it is set, so it never
+// shows a state that the gateway refused.
+type Switch struct {
 	widget.BaseWidget
 	request     func(on bool)
 	on, focused bool
 }
 
-var (
-	_ fyne.Tappable      = (*Toggle)(nil)
-	_ fyne.Focusable     = (*Toggle)(nil)
-	_ desktop.Cursorable = (*Toggle)(nil)
-)
+// NewSwitch returns a switch that is off.
+func NewSwitch(request func(on bool)) *Switch {
+	s := &Switch{request: request}
+	s.ExtendBaseWidget(s)
+	return s
+}
 
-// NewToggle returns a switch that is off.
+// On reports the state last set.
+func (s *Switch) On() bool { return s.on }
+
+// Set moves the switch.
+func (s *Switch) Set(on bool) {
+	if on != s.on {
+		s.on = on
+		s.Refresh()
+	}
+}
+
+func (s *Switch) Tapped(*fyne.PointEvent) { s.request(!s.on) }
+
+func (*Switch) Cursor() desktop.Cursor { return desktop.PointerCursor }
+
+func (s *Switch) CreateRenderer() fyne.WidgetRenderer {
+	r := &toggleRenderer{toggle: s}
+	r.Refresh()
+	return r
+}
+
+// Toggle is a Switch that Tab stops at, and that Space moves.
+type Toggle struct{ Switch }
+
+// NewToggle returns a toggle that is off.
 func NewToggle(request func(on bool)) *Toggle {
-	t := &Toggle{request: request}
+	t := &Toggle{}
+	t.request = request
 	t.ExtendBaseWidget(t)
 	return t
 }
 
-// On reports the state last set.
-func (t *Toggle) On() bool { return t.on }
-
-// Set moves the switch.
-func (t *Toggle) Set(on bool) {
-	if on != t.on {
-		t.on = on
-		t.Refresh()
-	}
-}
-
-func (t *Toggle) Tapped(*fyne.PointEvent) { t.request(!t.on) }
-
 func (t *Toggle) TypedRune(r rune) {
 	if r == ' ' {
-		t.request(!t.on)
+		t.Tapped(nil)
 	}
 }
 
@@ -62,21 +76,13 @@ func (t *Toggle) FocusLost() {
 	t.Refresh()
 }
 
-func (*Toggle) Cursor() desktop.Cursor { return desktop.PointerCursor }
-
-func (t *Toggle) CreateRenderer() fyne.WidgetRenderer {
-	r := &toggleRenderer{toggle: t}
-	r.Refresh()
-	return r
-}
-
 const (
 	trackWidth, trackHeight = 32, 18
 	knobInset, ringWidth    = 3, 3
 )
 
 type toggleRenderer struct {
-	toggle            *Toggle
+	toggle            *Switch
 	ring, track, knob canvas.Rectangle
 }
 
@@ -112,7 +118,8 @@ func (r *toggleRenderer) Refresh() {
 		r.track.FillColor = theme.Color(theme.ColorNamePrimary)
 	}
 	r.Layout(r.toggle.Size())
-	canvas.Refresh(r.toggle)
+	r.ring.Refresh()
+	r.track.Refresh()
 }
 
 func (*toggleRenderer) Destroy() {}

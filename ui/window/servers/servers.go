@@ -1,18 +1,166 @@
-// Package servers is the window's list of servers, and the details of one.
+// Package servers is the window's list of servers, and the details of the chosen one.
 package servers
 
 import (
+	"slices"
+	"strings"
+
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
 
 	"patchbay/core/api"
 	"patchbay/ui/window/kit"
 )
 
+const listWidth = 260
+
+type pane struct {
+	env     *kit.Env
+	actions *actions
+
+	// stage holds split or firstRun, and side holds the detail or noMatch.
+	stage, split, side *fyne.Container
+	search             *kit.Entry
+	list               *kit.List
+	detail             *detail
+	noMatch            *kit.Empty
+	firstRun           *firstRun
+
+	status api.Status
+	// listed are the servers that match the search.
+	listed []api.Server
+	// chosen is a name, so that the choice outlasts edits, searches and outages.
+	chosen string
+	shown  bool
+}
+
 // New returns the Servers pane.
-func New(*kit.Env) kit.Pane { return blank{kit.Page("Servers", kit.Column(0))} }
+func New(env *kit.Env) kit.Pane {
+	p := &pane{env: env, stage: container.NewStack(), side: container.NewStack(), firstRun: newFirstRun(env)}
+	p.actions = newActions(env, p.update)
+	p.detail = newDetail(env, p.actions)
+	p.search = kit.NewSearch("Search servers", func(string) { p.update() })
+	p.noMatch = kit.NewEmpty(theme.SearchIcon(), "No server matches", "The search looks at names, descriptions and states.",
+		kit.NewButton("Clear the search", nil, func() { p.search.SetText("") }))
+	p.list = kit.NewList(
+		func() int { return len(p.listed) },
+		func() fyne.CanvasObject { return newRow(p.actions.setEnabled) },
+		func(i widget.ListItemID, object fyne.CanvasObject) { object.(*row).show(p.listed[i]) })
+	p.list.OnSelected = func(i widget.ListItemID) { p.showDetail(p.listed[i]) }
+	p.list.OnSpace = func(i widget.ListItemID) { p.actions.setEnabled(p.listed[i].Name, !p.listed[i].Enabled) }
+	p.list.Follow(p.search)
 
-type blank struct{ content fyne.CanvasObject }
+	add := kit.NewButton("Add", theme.ContentAddIcon(), func() { env.Go(api.Place{Pane: api.PaneAdd}) }).Primary()
+	title := kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, kit.Grow(kit.NewLine("Servers").Title()), add))
+	p.split = kit.Beside(listWidth, kit.Above(0,
+		kit.Pad(2*kit.Gap, 12, 12, kit.Margin, title),
+		kit.Inset(0, 12, p.search),
+		kit.Inset(kit.Gap, kit.Gap, p.list)), p.side)
+	return p
+}
 
-func (b blank) Content() fyne.CanvasObject { return b.content }
-func (blank) Show(api.Status)              {}
-func (blank) Hide()                        {}
+func (p *pane) Content() fyne.CanvasObject { return p.stage }
+
+func (p *pane) Choose(server string) {
+	p.chosen = server
+	p.search.SetText("")
+}
+
+// FocusSearch goes on to the tab's own search when pressed a second time.
+func (p *pane) FocusSearch() {
+	if searcher, ok := p.detail.tab().(kit.Searcher); ok && p.env.Frame.Canvas().Focused() == p.search {
+		searcher.FocusSearch()
+	} else {
+		p.env.Focus(p.search)
+	}
+}
+
+func (p *pane) Show(status api.Status) {
+	p.status, p.shown = status, true
+	p.update()
+}
+
+func (p *pane) Hide() {
+	p.shown = false
+	p.detail.hide()
+	p.firstRun.hide()
+}
+
+func (p *pane) update() {
+	if !p.shown {
+		return
+	}
+	if len(p.status.Servers) == 0 {
+		p.detail.hide()
+		p.env.Stage(p.stage, p.firstRun.show(p.status))
+		return
+	}
+	p.firstRun.hide()
+	p.listed = matching(p.status.Servers, p.search.Text)
+	p.env.Stage(p.stage, p.split)
+	p.list.Refresh()
+	if len(p.listed) == 0 {
+		p.list.UnselectAll()
+		p.detail.hide()
+		p.env.Stage(p.side, p.noMatch)
+		return
+	}
+	p.env.Stage(p.side, p.detail.content)
+	i := slices.IndexFunc(p.listed, func(server api.Server) bool { return server.Name == p.chosen })
+	if i = max(0, i); i == p.list.Selected() {
+		p.showDetail(p.listed[i])
+	} else {
+		p.list.Select(i)
+	}
+}
+
+func (p *pane) showDetail(server api.Server) {
+	p.chosen = server.Name
+	p.detail.show(server, p.status.Endpoint)
+}
+
+// matching returns the servers in whose name, description or state every word of the query is found.
+func matching(servers []api.Server, query string) []api.Server {
+	words := strings.Fields(strings.ToLower(query))
+	if len(words) == 0 {
+		return servers
+	}
+	var found []api.Server
+	for _, server := range servers {
+		text := strings.ToLower(server.Name + "\n" + server.Description + "\n" + server.Summary())
+		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+			found = append(found, server)
+		}
+	}
+	return found
+}
+
+// row is one line of the list, which reuses it for other servers as it scrolls.
+type row struct {
+	widget.BaseWidget
+	server        string
+	name, summary *kit.Label
+	dot           *kit.Panel
+	toggle        *kit.Switch
+}
+
+func newRow(setEnabled func(server string, on bool)) *row {
+	r := &row{name: kit.NewLine(""), summary: kit.NewLine("").Muted().Small(), dot: kit.NewDot(kit.ToneMuted)}
+	r.toggle = kit.NewSwitch(func(on bool) { setEnabled(r.server, on) })
+	r.ExtendBaseWidget(r)
+	return r
+}
+
+func (r *row) CreateRenderer() fyne.WidgetRenderer {
+	return kit.Render(r, kit.Pad(6, 6, 6, 12, kit.Row(10, r.dot, kit.Grow(kit.Column(1, r.name, r.summary)), r.toggle)))
+}
+
+func (r *row) show(server api.Server) {
+	r.server = server.Name
+	r.name.SetText(server.Name)
+	r.summary.SetText(server.Summary())
+	r.dot.SetTone(kit.ServerTone(server))
+	r.toggle.Set(server.Enabled)
+}

@@ -1,0 +1,78 @@
+package window
+
+import (
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// banners are the notices that stand above every pane.
+type banners struct {
+	content, padded *fyne.Container
+	notices         *kit.Notices
+	preferences     *preferenceFile
+	quit            func()
+
+	status    api.Status
+	connected bool
+	// failure is why the last action came to nothing, and noTray why there is no icon.
+	failure, noTray error
+}
+
+func newBanners(below fyne.CanvasObject, preferences *preferenceFile, quit func()) *banners {
+	b := &banners{notices: kit.NewNotices(), preferences: preferences, quit: quit}
+	b.padded = kit.Column(0, kit.Inset(kit.Gap, kit.Gap, b.notices), kit.NewRule())
+	b.padded.Hide()
+	b.content = kit.Shelf(b.padded, below)
+	return b
+}
+
+func (b *banners) setStatus(status api.Status, connected bool) {
+	if b.status, b.connected = status, connected; !connected {
+		b.failure = nil
+	}
+	b.update()
+}
+
+func (b *banners) setFailure(err error) {
+	b.failure = err
+	b.update()
+}
+
+func (b *banners) setTray(missing error) {
+	b.noTray = missing
+	b.update()
+}
+
+func (b *banners) update() {
+	var list []kit.Notice
+	if b.failure != nil {
+		list = append(list, kit.Failure(b.failure, kit.Action{Text: kit.Dismiss, Do: func() { b.setFailure(nil) }}))
+	}
+	if b.status.ConfigError != "" {
+		list = append(list, kit.Notice{
+			Tone: kit.ToneBad, Title: "The config file has an error, so its changes are not applied", Detail: b.status.ConfigError,
+		})
+	}
+	list = append(list, kit.Warnings(b.status.Warnings)...)
+	if b.connected && b.noTray != nil && !b.preferences.KnowsOfNoTray {
+		list = append(list, b.trayNotice())
+	}
+	if b.notices.Set(list...) {
+		kit.SetVisible(b.padded, len(list) > 0)
+		b.content.Refresh()
+	}
+}
+
+func (b *banners) trayNotice() kit.Notice {
+	dismiss := func() {
+		b.preferences.change(func(p *preferences) { p.KnowsOfNoTray = true })
+		b.update()
+	}
+	return kit.Notice{
+		Tone: kit.ToneInfo, Title: "Patchbay has no tray icon here, so it opened this window",
+		Detail:  kit.Sentence(b.noTray.Error()) + ". Closing the window leaves Patchbay and its servers running; start Patchbay again to come back.",
+		Actions: []kit.Action{{Text: kit.Dismiss, Do: dismiss}, {Text: "Quit Patchbay", Do: b.quit}},
+	}
+}

@@ -1,0 +1,99 @@
+package window
+
+import (
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/assets"
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const navigationWidth = 180
+
+// Icon is the app's icon, for the window's frame and its navigation.
+var Icon = fyne.NewStaticResource("icon.png", assets.Icon)
+
+// navigation leads to the panes, and shows the address that editors connect to.
+type navigation struct {
+	content  *fyne.Container
+	items    map[api.Pane]*kit.Choice
+	troubled *kit.Badge
+	quit     *kit.Choice
+
+	dot            *kit.Panel
+	state, address *kit.Label
+	copy           *kit.Button
+	endpoint       string
+}
+
+func newNavigation(env *kit.Env, goTo func(api.Place), quit func()) *navigation {
+	n := &navigation{
+		items: map[api.Pane]*kit.Choice{}, troubled: kit.NewBadge("", kit.ToneBad),
+		quit: kit.NewNavItem("Quit Patchbay", theme.LogoutIcon(), quit),
+		dot:  kit.NewDot(kit.ToneMuted), state: kit.NewLine("").Small(), address: kit.NewLine("").Small().Muted(),
+	}
+	n.copy = kit.NewCopyButton(env.Tasks, "", func() string { return n.endpoint }).Quiet()
+	items := kit.Column(2)
+	for _, d := range destinations {
+		var marks []fyne.CanvasObject
+		if d.pane == api.PaneServers {
+			marks = append(marks, kit.Inset(-2, 0, n.troubled))
+		}
+		n.items[d.pane] = kit.NewNavItem(d.title, theme.Icon(d.icon), func() { goTo(api.Place{Pane: d.pane}) }, marks...)
+		items.Add(n.items[d.pane])
+	}
+	logo := canvas.NewImageFromResource(Icon)
+	logo.SetMinSize(fyne.NewSquareSize(26))
+	brand := kit.Pad(kit.Gap, 0, 12, 6, kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, logo, kit.NewText("Patchbay").Heading())))
+	gateway := kit.Row(0, kit.Grow(kit.Column(1, kit.Row(6, n.dot, kit.Grow(n.state)), n.address)), n.copy)
+	foot := kit.Column(kit.Gap, n.quit, kit.NewRule(), kit.Pad(0, 0, 2, 10, kit.Sized(0, 36, gateway)))
+	n.content = container.NewStack(kit.NewPanel(kit.ColorSurface, 0),
+		kit.Inset(kit.Gap, kit.Gap, container.NewBorder(kit.Column(0, brand, items), foot, nil, nil)))
+	n.quit.Hide()
+	n.showEndpoint("")
+	return n
+}
+
+func (n *navigation) mark(current api.Pane) {
+	for pane, item := range n.items {
+		item.SetChosen(pane == current)
+	}
+}
+
+func (n *navigation) offerQuit(offer bool) {
+	kit.SetVisible(n.quit, offer)
+	n.content.Refresh()
+}
+
+func (n *navigation) show(status api.Status) {
+	if status.Endpoint != n.endpoint {
+		n.showEndpoint(status.Endpoint)
+	}
+	count, text := 0, ""
+	for _, server := range status.Servers {
+		if server.Enabled && server.State == api.Dead {
+			count++
+			text = kit.Number(count)
+		}
+	}
+	n.troubled.Set(text, kit.ToneBad)
+}
+
+func (n *navigation) showEndpoint(endpoint string) {
+	n.endpoint = endpoint
+	state, tone := "Listening", kit.ToneGood
+	if endpoint == "" {
+		state, tone = "Not connected", kit.ToneMuted
+	}
+	n.state.SetText(state)
+	n.dot.SetTone(tone)
+	n.address.SetText(strings.TrimPrefix(endpoint, "http://"))
+	kit.SetVisible(n.address, endpoint != "")
+	kit.SetVisible(n.copy, endpoint != "")
+	n.content.Refresh()
+}

@@ -1,0 +1,108 @@
+package window
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/activity"
+	"patchbay/ui/window/editors"
+	"patchbay/ui/window/entry"
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/logs"
+	"patchbay/ui/window/servers"
+	"patchbay/ui/window/settings"
+)
+
+// destination is a pane of the navigation. It is built when first visited.
+type destination struct {
+	pane  api.Pane
+	title string
+	icon  fyne.ThemeIconName
+	build func(*kit.Env) kit.Pane
+}
+
+var destinations = []destination{
+	{api.PaneServers, "Servers", theme.IconNameStorage, servers.New},
+	{api.PaneEditors, "Editors", theme.IconNameComputer, editors.New},
+	{api.PaneActivity, "Activity", theme.IconNameHistory, activity.New},
+	{api.PaneLogs, "Logs", theme.IconNameList, logs.New},
+	{api.PaneSettings, "Settings", theme.IconNameSettings, settings.New},
+}
+
+// goTo stays where it is for the zero place, and for one that a newer Patchbay knows.
+func (w *window) goTo(place api.Place) {
+	if place == (api.Place{}) {
+		return
+	}
+	pane, section := w.paneAt(cmp.Or(place.Pane, api.PaneServers), place.Server)
+	if pane == nil {
+		return
+	}
+	if pane != w.pane {
+		w.hidePane()
+		w.pane = pane
+		w.banners.setFailure(nil)
+		w.navigation.mark(section)
+	}
+	if chooser, ok := pane.(kit.Chooser); ok && place.Server != "" {
+		chooser.Choose(place.Server)
+	}
+	w.showPane()
+}
+
+// paneAt also returns the item of the navigation that the pane belongs to.
+func (w *window) paneAt(name api.Pane, server string) (kit.Pane, api.Pane) {
+	switch i := slices.IndexFunc(destinations, func(d destination) bool { return d.pane == name }); {
+	case name == api.PaneAdd:
+		return entry.NewAdd(w.env), api.PaneServers
+	case name == api.PaneEdit && server != "":
+		return entry.NewEdit(w.env, server), api.PaneServers
+	case i >= 0 && w.panes[name] == nil:
+		w.panes[name] = destinations[i].build(w.env)
+	}
+	return w.panes[name], name
+}
+
+func (w *window) hidePane() {
+	if w.connected {
+		w.pane.Hide()
+	}
+}
+
+func (w *window) showPane() {
+	if !w.connected {
+		w.env.Stage(w.stage, w.outage.content)
+		return
+	}
+	w.env.Stage(w.stage, w.pane.Content())
+	w.pane.Show(w.status)
+}
+
+func (w *window) addShortcuts() {
+	add := func(key fyne.KeyName, do func()) {
+		shortcut := &desktop.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}
+		w.env.Frame.Canvas().AddShortcut(shortcut, func(fyne.Shortcut) {
+			if w.env.Frame.Canvas().Overlays().Top() == nil {
+				do()
+			}
+		})
+	}
+	open := func(pane api.Pane) func() { return func() { w.goTo(api.Place{Pane: pane}) } }
+	for i, d := range destinations {
+		add(fyne.KeyName(strconv.Itoa(i+1)), open(d.pane))
+	}
+	add(fyne.KeyN, open(api.PaneAdd))
+	add(fyne.KeyComma, open(api.PaneSettings))
+	add(fyne.KeyW, func() { w.env.Frame.Close() })
+	add(fyne.KeyF, func() {
+		if searcher, ok := w.pane.(kit.Searcher); ok && w.connected {
+			searcher.FocusSearch()
+		}
+	})
+}

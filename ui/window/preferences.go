@@ -1,0 +1,91 @@
+package window
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/platform"
+	"patchbay/ui/window/kit"
+)
+
+const (
+	preferencesVersion = 1
+	// savePace spares the disk while the window's edge is dragged.
+	savePace = time.Second
+)
+
+var greatestSize = fyne.NewSize(7680, 4320)
+
+// preferences are what the window remembers. Losing them costs little, so a
+// file that cannot be read or written is passed over in silence.
+type preferences struct {
+	Version int             `json:"version"`
+	Theme   kit.ThemeChoice `json:"theme"`
+	Width   float32         `json:"width"`
+	Height  float32         `json:"height"`
+	// KnowsOfNoTray is set once the notice about a missing tray has been dismissed.
+	KnowsOfNoTray bool `json:"knowsOfNoTray,omitempty"`
+}
+
+// preferenceFile saves each change in the background.
+type preferenceFile struct {
+	preferences
+	unsaved kit.Latest[preferences]
+}
+
+func openPreferences(path string, tasks *kit.Tasks) *preferenceFile {
+	f := &preferenceFile{preferences: readPreferences(path), unsaved: kit.NewLatest[preferences]()}
+	if f.Version == preferencesVersion { // A newer Patchbay's file is left as it is.
+		tasks.Start(func(ctx context.Context) { f.keepSaved(ctx, path) })
+	}
+	return f
+}
+
+func readPreferences(path string) preferences {
+	p := preferences{Theme: kit.ThemeSystem, Width: startSize.Width, Height: startSize.Height}
+	if text, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal(text, &p)
+	}
+	if p.Theme != kit.ThemeLight && p.Theme != kit.ThemeDark {
+		p.Theme = kit.ThemeSystem
+	}
+	size := fyne.NewSize(p.Width, p.Height).Max(leastSize).Min(greatestSize)
+	p.Version, p.Width, p.Height = max(p.Version, preferencesVersion), size.Width, size.Height
+	return p
+}
+
+func (f *preferenceFile) keepSaved(ctx context.Context, path string) {
+	save := func(p preferences) {
+		if text, err := json.Marshal(p); err == nil {
+			_ = platform.WriteFileAtomic(path, append(text, '\n'))
+		}
+	}
+	for p, ok := f.unsaved.Take(ctx); ok; p, ok = f.unsaved.Take(ctx) {
+		save(p)
+		kit.Pause(ctx, savePace)
+	}
+	select {
+	case p := <-f.unsaved:
+		save(p)
+	default:
+	}
+}
+
+func (f *preferenceFile) change(edit func(*preferences)) {
+	before := f.preferences
+	if edit(&f.preferences); f.preferences != before {
+		f.unsaved.Put(f.preferences)
+	}
+}
+
+func (f *preferenceFile) setTheme(choice kit.ThemeChoice) {
+	f.change(func(p *preferences) { p.Theme = choice })
+}
+
+func (f *preferenceFile) setSize(size fyne.Size) {
+	f.change(func(p *preferences) { p.Width, p.Height = size.Width, size.Height })
+}

@@ -1,0 +1,118 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+type request struct {
+	server string
+	action api.Action
+}
+
+// The requests that are not the gateway's own actions.
+const (
+	logIn  api.Action = "log in"
+	logOut api.Action = "log out"
+)
+
+// actions carries out what the person asks of servers. Effects arrive as events.
+type actions struct {
+	env *kit.Env
+	// changed is told when a login begins or ends.
+	changed func()
+	// pending holds the requests under way. Repeats are dropped.
+	pending map[request]bool
+	// logins holds those that the person has yet to finish, by server.
+	logins map[string]api.Login
+}
+
+func newActions(env *kit.Env, changed func()) *actions {
+	return &actions{env: env, changed: changed, pending: map[request]bool{}, logins: map[string]api.Login{}}
+}
+
+func (a *actions) once(r request, work func(context.Context) error) {
+	if a.pending[r] {
+		return
+	}
+	a.pending[r] = true
+	kit.Do(a.env.Tasks, nil, work, func(err error) {
+		delete(a.pending, r)
+		a.env.Report(err)
+	})
+}
+
+func (a *actions) setEnabled(server string, on bool) {
+	action := api.Disable
+	if on {
+		action = api.Enable
+	}
+	a.once(request{server, action}, func(ctx context.Context) error {
+		if _, err := a.env.Gateway.Act(ctx, server, action); err != nil {
+			return fmt.Errorf("cannot %s %s: %w", action, server, err)
+		}
+		return nil
+	})
+}
+
+// act reports only a failure that the server's own details do not show.
+func (a *actions) act(server string, action api.Action) {
+	a.once(request{server, action}, func(ctx context.Context) error {
+		_, err := a.env.Gateway.Act(ctx, server, action)
+		if err == nil {
+			return nil
+		}
+		status, _ := a.env.Gateway.Status(ctx) // Without one, err is all there is to show.
+		if slices.ContainsFunc(status.Servers, func(s api.Server) bool { return s.Name == server && s.Error != "" }) {
+			return nil
+		}
+		return err
+	})
+}
+
+func (a *actions) logIn(server string) {
+	delete(a.logins, server)
+	a.once(request{server, logIn}, func(ctx context.Context) error {
+		login, err := a.env.Gateway.BeginLogin(ctx, server, api.LoginOptions{})
+		if err != nil {
+			return err
+		}
+		a.env.Tasks.OnUI(ctx, func() { a.await(server, login) })
+		return a.env.OpenBrowser(login.URL)
+	})
+}
+
+// await says nothing of a login that a later press is replacing.
+func (a *actions) await(server string, login api.Login) {
+	a.logins[server] = login
+	a.changed()
+	kit.Run(a.env.Tasks, nil,
+		func(ctx context.Context) (api.Server, error) { return a.env.Gateway.AwaitLogin(ctx, server, login) },
+		func(_ api.Server, err error) {
+			if a.logins[server].ID == login.ID {
+				delete(a.logins, server)
+				a.env.Report(err)
+				a.changed()
+			}
+		})
+}
+
+func (a *actions) logOut(server string) {
+	a.once(request{server, logOut}, func(ctx context.Context) error {
+		logout, err := a.env.Gateway.Logout(ctx, server)
+		if err != nil {
+			return fmt.Errorf("cannot log out of %s: %w", server, err)
+		}
+		if logout.Warning != "" {
+			return errors.New(logout.Warning)
+		}
+		return nil
+	})
+}
+
+func (a *actions) edit(server string) { a.env.Go(api.Place{Pane: api.PaneEdit, Server: server}) }

@@ -1,0 +1,124 @@
+package servers
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/logs"
+	"patchbay/ui/window/tools"
+)
+
+// The tabs of the detail, in order.
+const (
+	overviewTab = iota
+	toolsTab
+	resourcesTab
+	logsTab
+)
+
+// detail shows one server: its name, state and buttons, above the chosen tab.
+type detail struct {
+	env                    *kit.Env
+	content, header, stage *fyne.Container
+	name, state            *kit.Label
+	dot                    *kit.Panel
+	// power starts or stops the server. It is one button, so that it keeps the focus.
+	power, restart *kit.Button
+
+	bar      *kit.Tabs
+	overview *overview
+	tabs     []kit.ServerTab
+	// pages are the tabs' contents with their margins.
+	pages []fyne.CanvasObject
+
+	server api.Server
+	// inSight is the tab that was last told to show, or nil.
+	inSight kit.ServerTab
+}
+
+func newDetail(env *kit.Env, actions *actions) *detail {
+	d := &detail{env: env, stage: container.NewStack(), name: kit.NewLine("").Title(), state: kit.NewLine("").Muted(), dot: kit.NewDot(kit.ToneMuted)}
+	d.bar = kit.NewTabs(func(int) { d.showTab() }, "Overview", "Tools", "Resources and prompts", "Logs")
+	d.overview = newOverview(env, actions, func() { d.bar.Choose(logsTab) })
+	d.tabs = []kit.ServerTab{overviewTab: d.overview, toolsTab: tools.New(env), resourcesTab: tools.NewResources(env), logsTab: logs.NewTab(env)}
+	d.pages = []fyne.CanvasObject{d.overview.Content()}
+	for _, tab := range d.tabs[toolsTab:] {
+		d.pages = append(d.pages, kit.Pad(12, kit.Margin, kit.Margin, kit.Margin, tab.Content()))
+	}
+
+	d.power = kit.NewButton("", nil, func() {
+		if isUp(d.server) {
+			actions.act(d.server.Name, api.Stop)
+		} else {
+			actions.act(d.server.Name, api.Start)
+		}
+	})
+	d.restart = kit.NewButton("Restart", theme.ViewRefreshIcon(), func() { actions.act(d.server.Name, api.Restart) })
+	edit := kit.NewButton("Edit", theme.DocumentCreateIcon(), func() { actions.edit(d.server.Name) })
+	d.header = kit.Row(6, kit.Grow(d.name), d.restart, d.power, edit)
+	d.content = kit.Above(0, kit.Pad(2*kit.Gap, kit.Margin, 0, kit.Margin, kit.Column(0,
+		kit.Sized(0, kit.TitleHeight, d.header),
+		kit.Pad(2, 0, kit.Gap, 0, kit.Row(kit.Gap, d.dot, kit.Grow(d.state))),
+		d.bar)), d.stage)
+	return d
+}
+
+func isUp(server api.Server) bool { return server.State != api.Cold && server.State != api.Dead }
+
+func (d *detail) tab() kit.ServerTab { return d.tabs[d.bar.Chosen()] }
+
+func (d *detail) show(server api.Server, endpoint string) {
+	d.server, d.overview.endpoint = server, endpoint
+	d.name.SetText(server.Name)
+	d.state.SetText(stateLine(server))
+	d.dot.SetTone(kit.ServerTone(server))
+
+	text, icon := "Start", theme.MediaPlayIcon()
+	if isUp(server) {
+		text, icon = "Stop", theme.MediaStopIcon()
+	}
+	if text != d.power.Text || server.Enabled != d.power.Visible() {
+		d.power.Text, d.power.Icon = text, icon
+		kit.SetVisible(d.power, server.Enabled)
+		kit.SetVisible(d.restart, server.Enabled && isUp(server))
+		d.header.Refresh()
+	}
+	d.showTab()
+}
+
+func (d *detail) showTab() {
+	if d.inSight != d.tab() {
+		d.hide()
+		d.inSight = d.tab()
+	}
+	d.env.Stage(d.stage, d.pages[d.bar.Chosen()])
+	d.inSight.Show(d.server)
+}
+
+func (d *detail) hide() {
+	if d.inSight != nil {
+		d.inSight.Hide()
+		d.inSight = nil
+	}
+}
+
+// stateLine leaves a failure's cause to the overview.
+func stateLine(server api.Server) string {
+	switch {
+	case !server.Enabled:
+		return "Off · hidden from editors"
+	case server.NeedsLogin():
+		return server.Summary()
+	case server.Reason == api.GivenUp:
+		return "Given up · not tried again until you start it"
+	case server.State == api.Dead:
+		return "Failed"
+	case server.State == api.Cold:
+		return server.Summary() + " · starts when an editor needs it"
+	default:
+		return server.Summary()
+	}
+}

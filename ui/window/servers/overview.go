@@ -1,0 +1,158 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/entry"
+	"patchbay/ui/window/kit"
+)
+
+const statsPace = 2 * time.Second
+
+// overview is the tab that says how a server is doing, and what would mend it.
+type overview struct {
+	env     *kit.Env
+	actions *actions
+	showLog func()
+
+	content     *fyne.Container
+	notices     *kit.Notices
+	description *kit.Label
+	figures     *figures
+	facts       *kit.Facts
+	logOut      *kit.Button
+
+	server   api.Server
+	endpoint string
+	// stopPolling is nil while no server's figures are asked for.
+	stopPolling func()
+}
+
+func newOverview(env *kit.Env, actions *actions, showLog func()) *overview {
+	o := &overview{
+		env: env, actions: actions, showLog: showLog,
+		notices: kit.NewNotices(), description: kit.NewParagraph("").Selectable(), figures: newFigures(), facts: kit.NewFacts(),
+	}
+	o.logOut = kit.NewButton("Log out", theme.LogoutIcon(), func() { actions.logOut(o.server.Name) })
+	remove := kit.NewButton("Remove…", theme.DeleteIcon(), func() { entry.Remove(env, o.server.Name) })
+	o.content = kit.Scroll(kit.Inset(2*kit.Gap, kit.Margin, kit.Column(2*kit.Gap,
+		o.notices, o.description, o.figures.content, o.facts, kit.Row(kit.Gap, o.logOut, remove))))
+	return o
+}
+
+func (o *overview) Content() fyne.CanvasObject { return o.content }
+
+func (o *overview) Show(server api.Server) {
+	moved := o.stopPolling == nil || server.Name != o.server.Name || server.State != o.server.State
+	if server.Name != o.server.Name {
+		o.figures.show(api.Stats{})
+	}
+	o.server = server
+	changed := o.notices.Set(o.problems()...)
+	o.description.SetText(server.Description)
+	kit.SetVisible(o.description, server.Description != "")
+	kit.SetVisible(o.logOut, server.LoggedIn && !server.NeedsLogin())
+	o.showFacts()
+	if moved {
+		o.poll()
+	}
+	if moved || changed {
+		o.content.Refresh()
+	}
+}
+
+func (o *overview) Hide() {
+	if o.stopPolling != nil {
+		o.stopPolling()
+		o.stopPolling = nil
+	}
+}
+
+// poll passes over a failure: if the gateway or the server has gone, events say so.
+func (o *overview) poll() {
+	o.Hide()
+	name := o.server.Name
+	o.stopPolling = o.env.Tasks.Start(func(ctx context.Context) {
+		for more := true; more; more = kit.Pause(ctx, statsPace) {
+			if stats, err := o.env.Gateway.Stats(ctx, name); err == nil {
+				o.env.Tasks.OnUI(ctx, func() {
+					o.figures.show(stats)
+					o.showFacts()
+				})
+			}
+		}
+	})
+}
+
+func (o *overview) problems() []kit.Notice {
+	server := o.server
+	act := func(text string, action api.Action) kit.Action {
+		return kit.Action{Text: text, Do: func() { o.actions.act(server.Name, action) }}
+	}
+	edit := kit.Action{Text: "Edit…", Do: func() { o.actions.edit(server.Name) }}
+	log := kit.Action{Text: "Show log", Do: o.showLog}
+
+	problem := kit.Notice{Tone: kit.ToneBad, Title: kit.Sentence(server.Error), Detail: server.Hint}
+	switch {
+	case server.NeedsLogin():
+		problem = o.loginNotice()
+	case server.Error == "" && server.Hint == "":
+		return kit.Warnings(server.Warnings)
+	case !server.Enabled:
+		problem.Actions = []kit.Action{edit, log}
+	case isUp(server):
+		problem.Tone, problem.Actions = kit.ToneWarning, []kit.Action{act("Restart now", api.Restart), log}
+	case server.Reason == api.StartFailed && server.ExitCode == nil:
+		problem.Actions = []kit.Action{edit, act("Try again", api.Start), log}
+	default:
+		problem.Actions = []kit.Action{act("Try again", api.Start), log, edit}
+	}
+	return append([]kit.Notice{problem}, kit.Warnings(server.Warnings)...)
+}
+
+// loginNotice repeats the address, for a browser that did not open or is the wrong one.
+func (o *overview) loginNotice() kit.Notice {
+	name := o.server.Name
+	notice := kit.Notice{
+		Tone: kit.ToneWarning, Title: kit.Sentence(o.server.Error), Detail: "Log in opens your browser. One login serves all your editors.",
+		Actions: []kit.Action{{Text: "Log in…", Do: func() { o.actions.logIn(name) }}},
+	}
+	if login, waiting := o.actions.logins[name]; waiting {
+		notice.Title, notice.Detail = "Finish logging in at this address", login.URL
+		if login.UserCode != "" {
+			notice.Title = "Enter the code " + login.UserCode + " at this address"
+		}
+		notice.Actions = append(notice.Actions, kit.Action{Text: "Copy address", Do: func() { fyne.CurrentApp().Clipboard().SetContent(login.URL) }})
+	}
+	return notice
+}
+
+var transports = map[api.Transport]string{api.Stdio: "stdio", api.HTTP: "Streamable HTTP", api.SSE: "HTTP+SSE"}
+
+func (o *overview) showFacts() {
+	server, now := o.server, time.Now()
+	var facts []kit.Fact
+	add := func(known bool, name, value string) {
+		if known {
+			facts = append(facts, kit.Fact{Name: name, Value: value})
+		}
+	}
+	state, _, _ := strings.Cut(stateLine(server), " · ")
+	add(!server.Since.IsZero(), "State", fmt.Sprintf("%s since %s (%s)", strings.TrimSuffix(state, "…"), kit.Clock(server.Since, now), kit.Ago(server.Since, now)))
+	add(server.Enabled && server.RetryAt.After(now), "Next try", "With the first call after "+kit.Clock(server.RetryAt, now))
+	add(server.Protocol != "", "Offers", kit.Count(server.Tools, "tool")+", "+kit.Count(server.Resources, "resource")+", "+kit.Count(server.Prompts, "prompt"))
+	add(server.Protocol != "", "Protocol", "MCP "+server.Protocol)
+	add(true, "Transport", transports[server.Transport])
+	add(server.PID != 0, "Process", fmt.Sprint(server.PID))
+	add(!server.CertExpiry.IsZero(), "Certificate", "Valid until "+server.CertExpiry.Local().Format("2 Jan 2006"))
+	add(true, "Own endpoint", o.endpoint+"/"+url.PathEscape(server.Name))
+	o.facts.Set(facts...)
+}
