@@ -3,7 +3,6 @@ package window
 import (
 	"errors"
 
-	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api/client"
