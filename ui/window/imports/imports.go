@@ -1,0 +1,182 @@
+// Package imports is the dialog that brings editors' servers into Patchbay.
+package imports
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const width = 600
+
+// preview shows a plan, and gathers the request that carries it out.
+type preview struct {
+	env  *kit.Env
+	done func()
+	// source is the editor or file to read.
+	source api.ImportRequest
+	plan   api.ImportPlan
+
+	dialog  *kit.Dialog
+	spinner *kit.Spinner
+	summary *kit.Label
+	refusal *kit.Notices
+	notices *kit.Notices
+	options *options
+	list    *list
+	cancel  func()
+}
+
+// Open previews an import from one editor or, with "", from all that are found.
+// done, which may be nil, is called once an import is made.
+func Open(env *kit.Env, editor string, done func()) {
+	p := &preview{
+		env: env, done: done, source: api.ImportRequest{Editor: editor}, cancel: func() {},
+		spinner: kit.NewSpinner("Looking for servers…"), summary: kit.NewParagraph(""),
+		refusal: kit.NewNotices(), notices: kit.NewNotices(),
+	}
+	p.options, p.list = newOptions(p.update, p.load), newList(p.update)
+	p.dialog = &kit.Dialog{
+		Title: "Import servers", Width: width,
+		Body:      kit.Column(kit.Gap*3/2, p.spinner, p.refusal, p.notices, p.summary, p.options.content, p.list.content),
+		Confirm:   kit.NewButton("Import", nil, p.apply).Primary(),
+		Others:    []*kit.Button{kit.NewButton("From a file…", nil, p.chooseFile).Quiet()},
+		OnDismiss: p.dismiss,
+	}
+	p.show(api.ImportPlan{})
+	env.Open(p.dialog)
+	p.load()
+	p.options.askAutostart(env)
+}
+
+// dismiss lets an import that is under way finish, and tell how it went.
+func (p *preview) dismiss() { p.cancel() }
+
+func (p *preview) chooseFile() {
+	p.env.OpenFile(func(path string) {
+		p.source = api.ImportRequest{File: path}
+		p.refusal.Set()
+		p.list.forget()
+		p.show(api.ImportPlan{})
+		p.load()
+	})
+}
+
+func (p *preview) load() {
+	request := p.source
+	request.Native = p.options.native.Checked
+	p.cancel()
+	var progress kit.Progress
+	if p.plan.Digest == "" {
+		progress = p.spinner
+	}
+	p.cancel = kit.Run(p.env.Tasks, progress, func(ctx context.Context) (api.ImportPlan, error) {
+		return p.env.Gateway.PlanImport(ctx, request)
+	}, func(plan api.ImportPlan, err error) {
+		if err != nil {
+			p.refusal.SetError(err)
+		}
+		p.show(plan)
+	})
+	p.dialog.Refresh()
+}
+
+func (p *preview) show(plan api.ImportPlan) {
+	p.plan = plan
+	var notices []kit.Notice
+	for _, failure := range plan.Failures() {
+		notices = append(notices, kit.Failure(failure))
+	}
+	if plan.SecretsError != nil {
+		notices = append(notices, kit.Failure(plan.SecretsError))
+	}
+	p.notices.Set(notices...)
+	p.summary.SetText(summary(plan))
+	kit.SetVisible(p.summary, plan.Digest != "")
+	p.options.show(plan)
+	p.list.show(plan)
+	p.update()
+}
+
+func summary(plan api.ImportPlan) string {
+	switch adds := len(plan.With(api.ImportAdd)); {
+	case len(plan.Sources) == 0:
+		return "No editor's file was found. If your servers are in another file, choose that."
+	case len(plan.Servers) == 0:
+		return "No servers were found. If they are in another file, choose that."
+	case adds == 0:
+		return "There is nothing new to import."
+	default:
+		return "Found " + kit.Count(adds, "new server") + ". Nothing changes until you press Import."
+	}
+}
+
+// update fits the button to what is ticked.
+func (p *preview) update() {
+	request := p.request()
+	adds := len(p.plan.With(api.ImportAdd)) - len(request.Skip)
+	text := "Import"
+	if adds > 0 {
+		text = "Import " + kit.Count(adds, "server")
+	} else if request.Connect || request.Move {
+		text = "Apply"
+	}
+	p.dialog.Confirm.SetText(text)
+	kit.SetEnabled(p.dialog.Confirm, adds > 0 || request.Connect || request.Move)
+	p.dialog.Body.Refresh()
+	p.dialog.Refresh()
+}
+
+func (p *preview) request() api.ImportRequest {
+	request := p.source
+	request.Digest = p.plan.Digest
+	p.options.fill(&request)
+	p.list.fill(&request)
+	return request
+}
+
+func (p *preview) apply() {
+	request, autostart := p.request(), isTicked(p.options.autostart)
+	var autostartErr error
+	kit.Run(p.env.Tasks, p.dialog.Confirm, func(ctx context.Context) (api.ImportPlan, error) {
+		done, err := p.env.Gateway.Import(ctx, request)
+		if err == nil && autostart {
+			autostartErr = p.env.Gateway.SetAutostart(ctx, true)
+		}
+		return done, err
+	}, func(done api.ImportPlan, err error) {
+		if err != nil {
+			p.refuse(err)
+			return
+		}
+		p.dialog.Close()
+		p.env.Open(outcome(done, autostartErr))
+		if p.done != nil {
+			p.done()
+		}
+	})
+}
+
+// refuse keeps what was ticked and typed, so that the person can mend the cause and press again.
+func (p *preview) refuse(err error) {
+	p.refusal.SetError(err)
+	p.notices.Set()
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusServiceUnavailable {
+		p.options.plain.Show()
+	} else if ok && refusal.Status == http.StatusConflict {
+		p.load()
+	}
+	p.update()
+}
+
+func isTicked(check *kit.Check) bool { return check.Visible() && check.Checked }
+
+func setObjects(column *fyne.Container, objects []fyne.CanvasObject) {
+	column.Objects = objects
+	column.Refresh()
+}

@@ -1,0 +1,114 @@
+package imports
+
+import (
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// mostRows keeps the dialog quick. Servers beyond it are imported all the same.
+const mostRows = 100
+
+// list shows a plan's servers. What is ticked and typed outlasts a new plan of the same files.
+type list struct {
+	content *fyne.Container
+	changed func()
+	adds    []api.ImportServer
+	skipped map[string]bool
+	values  map[string]string
+}
+
+func newList(changed func()) *list {
+	l := &list{content: kit.Column(kit.Gap * 3 / 2), changed: changed}
+	l.forget()
+	return l
+}
+
+func (l *list) forget() { l.skipped, l.values = map[string]bool{}, map[string]string{} }
+
+func (l *list) show(plan api.ImportPlan) {
+	l.adds = plan.With(api.ImportAdd)
+	servers := slices.Concat(l.adds, plan.With(api.ImportUnusable), plan.With(api.ImportPresent))
+	var rows []fyne.CanvasObject
+	for _, server := range servers[:min(len(servers), mostRows)] {
+		rows = append(rows, kit.NewRule(), l.row(plan, server))
+	}
+	if more := len(servers) - mostRows; more > 0 {
+		rows = append(rows, kit.NewRule(), kit.NewParagraph("And "+kit.Count(more, "more server")+". `patchbay import` lists them all.").Muted())
+	}
+	setObjects(l.content, rows)
+}
+
+func (l *list) row(plan api.ImportPlan, server api.ImportServer) fyne.CanvasObject {
+	details := kit.Column(kit.Gap/2, kit.Row(kit.Gap, kit.Grow(kit.NewLine(server.Name).Bold()), badge(server)))
+	if server.Outcome == api.ImportAdd {
+		details.Add(kit.NewParagraph(server.Target).Mono().Small().Selectable())
+	}
+	details.Add(kit.NewParagraph(facts(plan, server)).Muted().Small())
+	for _, note := range server.Notes {
+		details.Add(kit.NewParagraph(kit.Sentence(note) + ".").Muted().Small())
+	}
+	for _, blank := range server.Blanks {
+		details.Add(kit.Pad(kit.Gap/2, 0, 0, 0, l.field(blank)))
+	}
+	check := kit.NewCheck("", nil)
+	check.Checked = server.Outcome == api.ImportAdd && !l.skipped[server.ID]
+	check.OnChanged = func(on bool) {
+		l.skipped[server.ID] = !on
+		l.changed()
+	}
+	kit.SetEnabled(check, server.Outcome == api.ImportAdd)
+	return kit.TopRow(0, check, kit.Grow(kit.Pad(kit.Gap*3/4, 0, 0, 0, details)))
+}
+
+func badge(server api.ImportServer) *kit.Badge {
+	switch {
+	case server.Outcome == api.ImportPresent:
+		return kit.NewBadge("Already in Patchbay", kit.ToneMuted)
+	case server.Outcome == api.ImportUnusable:
+		return kit.NewBadge("Cannot be imported", kit.ToneBad)
+	case len(server.Blanks) > 0:
+		return kit.NewBadge("Needs a value", kit.ToneWarning)
+	case server.Disabled:
+		return kit.NewBadge("Off", kit.ToneMuted)
+	}
+	return kit.NewBadge("", kit.ToneNormal)
+}
+
+func facts(plan api.ImportPlan, server api.ImportServer) string {
+	parts := []string{"From " + strings.Join(server.From, ", ")}
+	if len(server.Sets) > 0 && server.Outcome == api.ImportAdd {
+		parts = append(parts, "sets "+strings.Join(server.Sets, ", "))
+	}
+	if len(server.Secrets) > 0 && plan.SecretsError == nil {
+		parts = append(parts, kit.Count(len(server.Secrets), "key")+" into "+plan.SecretsPlace())
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (l *list) field(blank api.ImportBlank) fyne.CanvasObject {
+	entry := kit.NewEntry("")
+	if blank.Secret {
+		entry = kit.NewSecretEntry("")
+	}
+	entry.SetText(l.values[blank.ID])
+	entry.OnChanged = func(text string) { l.values[blank.ID] = text }
+	return kit.NewField(blank.Label, "The editor's file does not hold it. Without it, the server is added switched off.", entry)
+}
+
+func (l *list) fill(request *api.ImportRequest) {
+	request.Values = map[string]string{}
+	for _, server := range l.adds {
+		if l.skipped[server.ID] {
+			request.Skip = append(request.Skip, server.ID)
+			continue
+		}
+		for _, blank := range server.Blanks {
+			request.Values[blank.ID] = l.values[blank.ID]
+		}
+	}
+}
