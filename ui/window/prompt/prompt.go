@@ -1,17 +1,109 @@
-// Package prompt puts servers' questions to the person.
+// Package prompt puts what waits for the person in a dialog, one thing at a time.
 package prompt
 
 import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"fyne.io/fyne/v2/container"
+
 	"patchbay/core/api"
 	"patchbay/ui/window/kit"
 )
 
-// Prompter shows a dialog for each question that waits.
-type Prompter struct{}
+// Prompter shows the oldest thing that waits.
+type Prompter struct {
+	env     *kit.Env
+	waiting []waiter
+	open    *sheet
+	// settled are the ids that the status may list for a moment longer.
+	settled []string
+}
+
+// waiter is something of any kind that waits for the person.
+type waiter struct {
+	id string
+	// fill gives a sheet its dialog.
+	fill func(*sheet)
+}
 
 // New returns a Prompter.
-func New(*kit.Env) *Prompter { return &Prompter{} }
+func New(env *kit.Env) *Prompter { return &Prompter{env: env} }
 
 // Show is called with every status, whichever pane is in sight, and with the
 // zero status when the gateway goes away.
-func (*Prompter) Show(api.Status) {}
+func (p *Prompter) Show(status api.Status) {
+	p.waiting = nil
+	for _, question := range status.Questions {
+		p.waiting = append(p.waiting, waiter{question.ID, func(s *sheet) { s.ask(question) }})
+	}
+	p.settled = slices.DeleteFunc(p.settled, func(id string) bool { return !p.waits(id) })
+	p.advance()
+}
+
+func (p *Prompter) waits(id string) bool {
+	return slices.ContainsFunc(p.waiting, func(w waiter) bool { return w.id == id })
+}
+
+func (p *Prompter) advance() {
+	if s := p.open; s != nil && p.waits(s.id) && !slices.Contains(p.settled, s.id) {
+		return
+	} else if s != nil {
+		s.shield.stop()
+		s.dialog.Close()
+		p.open = nil
+	}
+	if i := slices.IndexFunc(p.waiting, func(w waiter) bool { return !slices.Contains(p.settled, w.id) }); i >= 0 {
+		p.open = &sheet{prompter: p, env: p.env, id: p.waiting[i].id, trouble: kit.NewNotices()}
+		p.waiting[i].fill(p.open)
+	}
+}
+
+// sheet is the dialog of one waiter.
+type sheet struct {
+	prompter *Prompter
+	env      *kit.Env
+	id       string
+	dialog   *kit.Dialog
+	shield   *shield
+	trouble  *kit.Notices
+	sending  bool
+}
+
+// present opens the dialog behind a shield, which holds the buttons that answer. Dismissing it sends dismissal.
+func (s *sheet) present(dialog *kit.Dialog, dismissal func(context.Context) error, buttons ...*kit.Button) {
+	s.shield = newShield(s.env.Tasks, buttons)
+	s.dialog, dialog.Focus = dialog, s.shield
+	dialog.Body = container.NewStack(s.shield, kit.Column(12, dialog.Body, s.trouble))
+	dialog.OnDismiss = func() {
+		deliberate := !s.shield.up
+		s.env.Open(dialog) // It stays until the gateway has the answer.
+		if deliberate {
+			s.send(nil, dismissal)
+		}
+	}
+	s.env.Open(dialog)
+}
+
+// send keeps the dialog, and what was typed, if the answer is refused.
+func (s *sheet) send(progress kit.Progress, answer func(context.Context) error) {
+	if s.sending {
+		return
+	}
+	s.sending = true
+	kit.Do(s.env.Tasks, progress, answer, func(err error) {
+		s.sending = false
+		if refusal, refused := errors.AsType[*api.Error](err); refused && refusal.Status == http.StatusNotFound {
+			s.env.Report(err)
+		} else if err != nil {
+			s.trouble.SetError(err)
+			s.dialog.Refresh()
+			return
+		}
+		s.prompter.settled = append(s.prompter.settled, s.id)
+		s.prompter.advance()
+	})
+}
+

@@ -2,20 +2,82 @@
 package tools
 
 import (
-	"fyne.io/fyne/v2"
+	"context"
+	"fmt"
+	"slices"
 
 	"patchbay/core/api"
 	"patchbay/ui/window/kit"
 )
 
+// tab lists a server's tools, or shows one of them.
+type tab struct {
+	*browser
+	tools []api.Tool
+	// page is that of the tool that is open, or nil.
+	page *toolPage
+}
+
 // New returns a server's Tools tab.
-func New(*kit.Env) kit.ServerTab { return blank{kit.Column(0)} }
+func New(env *kit.Env) kit.ServerTab {
+	t := &tab{}
+	t.browser = newBrowser(env, "tools", t)
+	return t
+}
 
-// NewResources returns a server's tab of resources and prompts.
-func NewResources(*kit.Env) kit.ServerTab { return blank{kit.Column(0)} }
+func (t *tab) take(catalog api.Catalog) (items []item, summary string) {
+	t.tools = catalog.Tools
+	on := 0
+	for _, tool := range t.tools {
+		it := item{name: tool.Name, detail: tool.Description, note: kit.Count(tool.Tokens, "token"), off: !tool.Enabled, warned: tool.Warning != ""}
+		it.keywords = tool.Title + " " + tool.ExposedName
+		it.request = func(on bool) { t.switchTool(tool.Name, on) }
+		if items = append(items, it); tool.Enabled {
+			on++
+		}
+	}
+	if t.page != nil {
+		if i := slices.IndexFunc(t.tools, func(tool api.Tool) bool { return tool.Name == t.page.tool.Name }); i >= 0 {
+			t.page.update(t.tools[i])
+		} else {
+			t.back()
+		}
+	}
+	return items, fmt.Sprintf("%s of %s on · about %s", kit.Number(on), kit.Count(len(t.tools), "tool"), kit.Count(catalog.Tokens(), "token"))
+}
 
-type blank struct{ content fyne.CanvasObject }
+func (t *tab) open(i int) page {
+	name := t.tools[i].Name
+	t.page = newToolPage(t.env, t.server, t.tools[i], func(on bool) { t.switchTool(name, on) })
+	return page{title: name, control: t.page.toggle, body: t.page.content}
+}
 
-func (b blank) Content() fyne.CanvasObject { return b.content }
-func (blank) Show(api.Server)              {}
-func (blank) Hide()                        {}
+func (t *tab) leave() {
+	if t.page != nil {
+		t.page.tester.stop()
+		t.page = nil
+	}
+}
+
+// Hide keeps the open page and what was typed into it, but not a call that runs.
+func (t *tab) Hide() {
+	t.browser.Hide()
+	if t.page != nil {
+		t.page.tester.stop()
+	}
+}
+
+func (t *tab) switchTool(name string, on bool) {
+	server := t.server
+	kit.Run(t.env.Tasks, nil, func(ctx context.Context) (api.ToolsSwitched, error) {
+		return t.env.Gateway.SwitchTools(ctx, server, on, name)
+	}, func(switched api.ToolsSwitched, err error) {
+		if t.env.Report(err); server != t.server {
+			return
+		}
+		if note := switched.Note(); note != "" {
+			t.tell(kit.Notice{Tone: kit.ToneInfo, Detail: note, Actions: []kit.Action{{Text: kit.Dismiss, Do: func() { t.tell() }}}})
+		}
+		t.source.reload()
+	})
+}

@@ -1,0 +1,125 @@
+// Package schemaform is a form made from a JSON Schema, which is checked as it is typed.
+package schemaform
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api/form"
+	"patchbay/ui/window/kit"
+)
+
+// Form gives a JSON object, from a control for each field or as typed text.
+type Form struct {
+	model form.Form
+	rows  []row
+
+	text            *kit.Entry
+	whole           *kit.Field
+	fields, content *fyne.Container
+}
+
+type row struct {
+	form.Field
+	view  *kit.Field
+	typed func() string
+}
+
+// New returns a form that holds the schema's defaults.
+func New(schema []byte) *Form {
+	f := &Form{model: form.New(schema), fields: kit.Column(12), text: kit.NewTextArea("{}", 6)}
+	for i, field := range f.model.Fields {
+		control, typed := newControl(field, func() { _ = f.rows[i].check() })
+		f.rows = append(f.rows, row{field, kit.NewField(name(field), kit.Plain(field.Description), control), typed})
+		f.fields.Add(f.rows[i].view)
+	}
+	f.whole = kit.NewField("Values as JSON", "", f.text)
+	f.text.OnChanged = func(string) { _, _ = f.typedObject() }
+	f.content = kit.Column(0, f.fields, f.whole)
+	f.SetRaw(f.model.Free)
+	return f
+}
+
+func name(field form.Field) string {
+	if field.Required {
+		return field.Label() + " (required)"
+	}
+	return field.Label()
+}
+
+func (r row) check() error {
+	_, err := r.Parse(r.typed())
+	problem := ""
+	if err != nil {
+		problem = "This " + err.Error() + "."
+	}
+	r.view.SetError(problem)
+	return err
+}
+
+// Content is the form, with no padding.
+func (f *Form) Content() fyne.CanvasObject { return f.content }
+
+// HasFields is false for a schema that takes nothing, or only JSON.
+func (f *Form) HasFields() bool { return len(f.rows) > 0 }
+
+// Raw reports whether the object is being typed as JSON.
+func (f *Form) Raw() bool { return f.whole.Visible() }
+
+// SetRaw changes between the fields and JSON, which starts from the fields that are good.
+func (f *Form) SetRaw(raw bool) {
+	if raw && f.HasFields() {
+		var members []string
+		for _, r := range f.rows {
+			if value, err := r.Parse(r.typed()); err == nil && value != nil {
+				key, _ := json.Marshal(r.Name) // Every string can be encoded.
+				members = append(members, "\n  "+string(key)+": "+string(value))
+			}
+		}
+		f.text.SetText("{" + strings.Join(members, ",") + "\n}")
+	}
+	kit.SetVisible(f.whole, raw)
+	kit.SetVisible(f.fields, !raw)
+	f.content.Refresh()
+}
+
+// Object returns the values. If it cannot, it marks what is wrong, and gives
+// focus the first such control that takes the keyboard.
+func (f *Form) Object(focus func(fyne.Focusable)) (object json.RawMessage, ok bool) {
+	if f.Raw() {
+		if object, ok = f.typedObject(); !ok {
+			focus(f.text)
+		}
+		return object, ok
+	}
+	typed, focused := map[string]string{}, false
+	for _, r := range f.rows {
+		typed[r.Name] = r.typed()
+		if control, focusable := r.view.Control.(fyne.Focusable); r.check() != nil && focusable && !focused {
+			focus(control)
+			focused = true
+		}
+	}
+	object, err := f.model.Object(typed)
+	return object, err == nil
+}
+
+// typedObject leaves the schema to the server, so that a tool can be tried with what it should refuse.
+func (f *Form) typedObject() (json.RawMessage, bool) {
+	text := strings.TrimSpace(f.text.Text)
+	if text == "" {
+		text = "{}"
+	}
+	var members map[string]json.RawMessage
+	err, problem := json.Unmarshal([]byte(text), &members), ""
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		problem = "This is not JSON: " + syntax.Error() + "."
+	} else if members == nil {
+		problem = "This must be a JSON object."
+	}
+	f.whole.SetError(problem)
+	return json.RawMessage(text), problem == ""
+}

@@ -1,0 +1,183 @@
+package tools
+
+import (
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// subject is what a browser shows of a catalog.
+type subject interface {
+	take(api.Catalog) (items []item, summary string)
+	// open returns the page of one of the items last taken, and leave ends its work.
+	open(i int) page
+	leave()
+}
+
+// page is all about one item. The control, which may be nil, stands beside its title.
+type page struct {
+	title         string
+	control, body fyne.CanvasObject
+}
+
+// browser is a list that can be searched, and that gives way to the page of the item chosen.
+type browser struct {
+	env     *kit.Env
+	noun    string
+	subject subject
+	source  source
+
+	server string
+	known  bool
+	items  []item
+	// haystacks are the items' words in lower case, and matches the indexes of those found.
+	haystacks []string
+	matches   []int
+
+	search            *kit.Entry
+	summary           *kit.Label
+	list              *list
+	empty             *kit.Empty
+	loading           *kit.Spinner
+	notices           *kit.Notices
+	bar, listing      *fyne.Container
+	showing, contents *fyne.Container
+}
+
+func newBrowser(env *kit.Env, noun string, subject subject) *browser {
+	b := &browser{
+		env: env, noun: noun, subject: subject, summary: kit.NewLine("").Muted().Small(),
+		empty: kit.NewEmpty(theme.ListIcon(), "", ""), loading: kit.NewSpinner("Loading…"), notices: kit.NewNotices(),
+	}
+	b.list = newList(func() int { return len(b.matches) }, func(row int) item { return b.items[b.matches[row]] }, b.choose)
+	b.search = kit.NewSearch("Search "+noun, func(string) {
+		b.filter()
+		b.list.ScrollToTop()
+	})
+	b.search.OnSubmitted = func(string) { b.choose(0) }
+	b.bar = kit.Column(6, b.search, b.summary)
+	b.listing = kit.Above(6, b.bar, container.NewStack(b.list, b.empty, b.loading))
+	b.showing = container.NewStack(b.listing)
+	b.contents = kit.Above(kit.Gap, b.notices, b.showing)
+	return b
+}
+
+func (b *browser) Content() fyne.CanvasObject { return b.contents }
+
+func (b *browser) Show(server api.Server) {
+	if server.Name != b.server {
+		b.source.stop()
+		b.server, b.items, b.haystacks = server.Name, nil, nil
+		b.showListing()
+		b.tell()
+		b.loading.SetBusy(true)
+		b.search.SetText("")
+		b.filter()
+	}
+	if b.source.running() {
+		b.source.reload()
+	} else {
+		b.source.start(b.env, b.server, b.load)
+	}
+}
+
+func (b *browser) Hide() {
+	b.source.stop()
+	b.loading.SetBusy(false)
+}
+
+func (b *browser) FocusSearch() {
+	if b.showListing(); b.bar.Visible() {
+		b.env.Focus(b.search)
+	}
+}
+
+func (b *browser) tell(notices ...kit.Notice) {
+	if b.notices.Set(notices...) {
+		b.contents.Refresh()
+	}
+}
+
+func (b *browser) load(catalog api.Catalog, err error) {
+	b.loading.SetBusy(false)
+	if err != nil {
+		b.tell(kit.Failure(err, kit.Action{Text: "Try again", Do: func() {
+			b.tell()
+			b.source.reload()
+		}}))
+		return
+	}
+	var summary string
+	b.items, summary = b.subject.take(catalog)
+	b.known, b.haystacks = catalog.Known, make([]string, len(b.items))
+	for i, it := range b.items {
+		b.haystacks[i] = strings.ToLower(it.name + " " + it.keywords + " " + it.detail)
+	}
+	b.summary.SetText(summary)
+	b.filter()
+}
+
+func (b *browser) filter() {
+	words := strings.Fields(strings.ToLower(b.search.Text))
+	b.matches = b.matches[:0]
+	for i, haystack := range b.haystacks {
+		if containsAll(haystack, words) {
+			b.matches = append(b.matches, i)
+		}
+	}
+	switch {
+	case len(b.items) > 0:
+		b.empty.Set("Nothing matches", "Try fewer words, or others.")
+	case b.known:
+		b.empty.Set("No "+b.noun, "This server offers none.")
+	default:
+		b.empty.Set("No "+b.noun+" yet", "They are listed once the server has started.")
+	}
+	kit.SetVisible(b.empty, len(b.matches) == 0 && !b.loading.Visible())
+	kit.SetVisible(b.bar, len(b.items) > 0)
+	b.listing.Refresh()
+}
+
+func containsAll(text string, words []string) bool {
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *browser) choose(row int) {
+	if row >= len(b.matches) {
+		return
+	}
+	p := b.subject.open(b.matches[row])
+	back := kit.NewButton("Back", theme.NavigateBackIcon(), b.back).Quiet()
+	heading := kit.Row(kit.Gap, back, kit.Grow(kit.NewLine(p.title).Heading()))
+	if p.control != nil {
+		heading.Add(p.control)
+	}
+	b.show(kit.Above(kit.Gap, heading, kit.Scroll(kit.Pad(0, 12, kit.Gap, 0, p.body))))
+	b.env.Focus(back)
+}
+
+func (b *browser) back() {
+	if b.showListing(); !b.env.HasDialog() {
+		b.env.Focus(b.list)
+	}
+}
+
+func (b *browser) showListing() {
+	b.subject.leave()
+	b.show(b.listing)
+}
+
+func (b *browser) show(view fyne.CanvasObject) {
+	b.showing.Objects = []fyne.CanvasObject{view}
+	b.showing.Refresh()
+}

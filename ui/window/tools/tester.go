@@ -1,0 +1,128 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/schemaform"
+)
+
+// progressInterval is how often a running call's latest progress is shown.
+const progressInterval = 100 * time.Millisecond
+
+// tester calls a tool as an editor would.
+type tester struct {
+	env    *kit.Env
+	server string
+	tool   api.Tool
+	form   *schemaform.Form
+	// cancel is set while a call runs.
+	cancel func()
+
+	call, abort, raw      *kit.Button
+	state                 *kit.Label
+	slot, result, content *fyne.Container
+}
+
+func newTester(env *kit.Env, server string) *tester {
+	t := &tester{env: env, server: server, state: kit.NewLine("").Muted(), slot: kit.Column(0), result: kit.Column(kit.Gap)}
+	t.call = kit.NewButton("Call", theme.MediaPlayIcon(), t.start).Primary()
+	t.abort = kit.NewButton("Cancel", nil, t.stop)
+	t.abort.Hide()
+	t.raw = kit.NewButton("", nil, func() { t.setRaw(!t.form.Raw()) }).Quiet()
+	t.content = kit.Column(12, t.slot, kit.Row(kit.Gap, t.call, t.abort, kit.Grow(t.state), t.raw), t.result)
+	return t
+}
+
+// update keeps what was typed unless the schema has changed.
+func (t *tester) update(tool api.Tool) {
+	if t.form == nil || !bytes.Equal(tool.InputSchema, t.tool.InputSchema) {
+		t.form = schemaform.New(tool.InputSchema)
+		t.slot.Objects = []fyne.CanvasObject{t.form.Content()}
+		kit.SetVisible(t.slot, t.form.HasFields() || t.form.Raw())
+		kit.SetVisible(t.raw, t.form.HasFields())
+		t.setRaw(t.form.Raw())
+	}
+	switch {
+	case !tool.Enabled:
+		t.state.SetText("Switch it on to call it.")
+	case !t.tool.Enabled:
+		t.state.SetText("")
+	}
+	t.tool = tool
+	kit.SetEnabled(t.call, tool.Enabled)
+}
+
+func (t *tester) setRaw(raw bool) {
+	t.form.SetRaw(raw)
+	t.raw.SetText(map[bool]string{false: "Edit as JSON", true: "Use the form"}[raw])
+	t.content.Refresh()
+}
+
+func (t *tester) start() {
+	arguments, ok := t.form.Object(t.env.Focus)
+	if !ok {
+		t.state.SetText("Correct the fields first.")
+		return
+	}
+	var latest atomic.Pointer[api.Progress]
+	name, began := t.tool.Name, time.Now()
+	stopTelling := t.env.Tasks.Start(func(ctx context.Context) {
+		for kit.Pause(ctx, progressInterval) {
+			if progress := latest.Swap(nil); progress != nil {
+				t.env.Tasks.OnUI(ctx, func() { t.state.SetText(describeProgress(*progress)) })
+			}
+		}
+	})
+	stopCall := kit.Run(t.env.Tasks, t.call, func(ctx context.Context) (outcome, error) {
+		result, err := t.env.Gateway.CallWithProgress(ctx, t.server, name, arguments, func(p api.Progress) { latest.Store(&p) })
+		if err != nil {
+			return outcome{}, err
+		}
+		took := time.Since(began)
+		read := readOutcome(result)
+		read.took = took
+		return read, nil
+	}, func(result outcome, err error) {
+		stopTelling()
+		if err != nil {
+			t.set(nil, "The call failed.", kit.NewNotices(kit.Failure(err)))
+		} else {
+			t.set(nil, result.summary(), result.views(t.env.Tasks)...)
+		}
+	})
+	t.set(func() { stopTelling(); stopCall() }, "Calling…")
+}
+
+func (t *tester) stop() {
+	if t.cancel != nil {
+		t.cancel()
+		t.set(nil, "Cancelled.")
+	}
+}
+
+func (t *tester) set(cancel func(), state string, result ...fyne.CanvasObject) {
+	t.cancel, t.result.Objects = cancel, result
+	t.state.SetText(state)
+	kit.SetVisible(t.abort, cancel != nil)
+	t.content.Refresh()
+}
+
+func describeProgress(p api.Progress) string {
+	text := fmt.Sprintf("Working: %g", p.Progress)
+	if p.Total > 0 {
+		text = fmt.Sprintf("Working: %.0f%%", min(max(p.Progress/p.Total, 0), 1)*100)
+	}
+	if p.Message != "" {
+		text += " · " + p.Message
+	}
+	return text
+}
