@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// PersonClient is the client as which the window and the commands call tools.
+const PersonClient = "(patchbay)"
+
 // Mode is what a Question asks of the person.
 type Mode string
 

@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"patchbay/core/gateway"
+	"patchbay/core/inbox"
 	"patchbay/core/mcptest"
 	"patchbay/core/server"
 	"patchbay/core/trust"
@@ -36,6 +37,7 @@ type rig struct {
 	launcher server.Launcher
 	servers  *server.Set
 	gateway  *gateway.Gateway
+	inbox    *inbox.Inbox
 	stop     func()
 	http     *http.Client
 	conns    chan net.Conn
@@ -60,7 +62,8 @@ func startRig(t *testing.T, all scripts, launcher server.Launcher) *rig {
 
 func (r *rig) start() {
 	r.servers = server.NewSet(server.Options{Launcher: r.launcher})
-	g := gateway.New(r.servers, gateway.Options{})
+	r.inbox = inbox.New(func() {})
+	g := gateway.New(r.servers, gateway.Options{Inbox: r.inbox})
 	r.gateway = g
 	r.configure(nil)
 	web := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

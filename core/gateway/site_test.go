@@ -63,7 +63,7 @@ type hit struct {
 func playSite(t *testing.T, revision wire.Revision, test func(*testing.T, *site)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		s := &site{revision: revision, left: make(chan *hit, 64), tools: `{"name":"t"}`}
+		s := &site{revision: revision, left: make(chan *hit, 64), tools: `{"name":"t","inputSchema":{"type":"object"}}`}
 		listener := &pipeListener{make(chan net.Conn), make(chan struct{})}
 		web := &http.Server{Handler: s, ReadHeaderTimeout: time.Hour}
 		go func() { _ = web.Serve(listener) }()

@@ -106,7 +106,8 @@ func TestABadListOfToolsFailsTheStart(t *testing.T) {
 }
 
 func TestOtherFaultsInListsAreWarnings(t *testing.T) {
-	script := (&mcptest.Script{Capabilities: `{"tools":{},"prompts":{},"resources":{}}`}).SetList(server.Tools, `{"name":"t"}`, `{"name":"t"}`, `{}`)
+	script := (&mcptest.Script{Capabilities: `{"tools":{},"prompts":{},"resources":{}}`}).
+		SetList(server.Tools, `{"name":"t","inputSchema":{"type":"object"}}`, `{"name":"t"}`, `{}`)
 	script.Intercept = func(p *mcptest.Peer, m wire.Message) bool {
 		if m.Method == wire.ListPrompts {
 			p.Refuse(m, mcp.INTERNAL_ERROR)

@@ -1,0 +1,125 @@
+package prompt_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"patchbay/core/api"
+	"patchbay/e2e/harness"
+	"patchbay/ui/window/prompt"
+	"patchbay/ui/window/windowtest"
+)
+
+const page = "https://pay.example.com/confirm?order=7"
+
+type screen struct {
+	*windowtest.Screen
+	home *harness.Home
+}
+
+func open(t *testing.T) screen {
+	t.Helper()
+	server := harness.NewSDKServer(t, "legacy")
+	server.Asker("who", &sdk.ElicitParams{Message: "Who is **this**?", RequestedSchema: json.RawMessage(
+		`{"type":"object","required":["name"],"properties":{"name":{"type":"string"},"age":{"type":"integer","default":30}}}`)})
+	server.Asker("sure", &sdk.ElicitParams{Message: "Delete it all?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)})
+	server.Asker("pay", &sdk.ElicitParams{Mode: "url", Message: "Confirm the order.", URL: page, ElicitationID: "e"})
+	home := harness.Serve(t, harness.Config{Servers: harness.Servers{"shop": server.Entry}})
+	s := screen{windowtest.New(t, home.API), home}
+	attending := false
+	s.Env.Tasks.Start(func(ctx context.Context) {
+		home.API.Attend(ctx, func(api.Event) { s.Env.Tasks.OnUI(ctx, func() { attending = true }) }, func(error) {})
+	})
+	s.WaitFor("the gateway to know of the person", func() bool { return attending })
+	s.Follow(prompt.New(s.Env).Show)
+	return s
+}
+
+// call returns what the tool has said so far, and what cancels it.
+func (s screen) call(tool string) (said *string, cancel func()) {
+	said = new(string)
+	return said, s.Env.Tasks.Start(func(ctx context.Context) {
+		result, _ := s.home.API.Call(ctx, "shop", tool, nil)
+		s.Env.Tasks.OnUI(ctx, func() { *said = strings.ReplaceAll(string(result), `\"`, `'`) })
+	})
+}
+
+func (s screen) waitForAnswer(said *string, want string) {
+	s.WaitFor("the server to be told "+want, func() bool { return strings.Contains(*said, want) })
+}
+
+func TestQuestionsAreAnsweredOneAtATime(t *testing.T) {
+	s := open(t)
+	who, _ := s.call("who")
+	s.WaitForText("Who is **this**?")
+	sure, _ := s.call("sure")
+	s.WaitFor("both to wait", func() bool { return len(s.Status.Questions) == 2 })
+	if !s.Shows("“shop”") || s.Shows("Delete it all?") {
+		t.Errorf("the window shows %q", s.Texts())
+	}
+	s.Press("Send")
+	s.WaitForText("This is required.")
+	s.Capture("prompt-form")
+	s.Type("name (required)", "Ada")
+	s.Key(fyne.KeyReturn)
+	s.waitForAnswer(who, `{'action':'accept','content':{'age':30,'name':'Ada'}}`)
+	s.WaitForText("Delete it all?")
+	s.Press("Decline")
+	s.waitForAnswer(sure, `'decline'`)
+	s.WaitForNoText("“shop”")
+}
+
+func TestKeysMeantForSomethingElseAnswerNothing(t *testing.T) {
+	s := open(t)
+	said, _ := s.call("sure")
+	s.WaitForText("Delete it all?")
+	for _, key := range []fyne.KeyName{fyne.KeyReturn, fyne.KeySpace, fyne.KeyEscape, fyne.KeyEnter} {
+		s.Key(key)
+	}
+	if tab, ok := s.Env.Frame.Canvas().Focused().(fyne.Tabbable); !ok || !tab.AcceptsTab() || s.CanPress("Send") || s.CanPress("Decline") {
+		t.Error("Tab or a click could reach a button at once")
+	}
+	s.Press("Cancel") // The second half of a double click.
+	s.WaitFor("the keyboard to rest", func() bool { return s.CanPress("Send") })
+	s.Key(fyne.KeyReturn)
+	s.WaitFor("the keyboard to rest", func() bool { return s.CanPress("Send") })
+	if *said != "" || len(s.home.Status().Questions) != 1 {
+		t.Fatalf("the server was told %s", *said)
+	}
+	s.Key(fyne.KeyEscape)
+	s.waitForAnswer(said, `'cancel'`)
+}
+
+func TestAPageOpensOnlyOnAClick(t *testing.T) {
+	s := open(t)
+	said, _ := s.call("pay")
+	s.WaitFor("the button", func() bool { return s.CanPress("Open in browser") })
+	s.Capture("prompt-url")
+	s.Env.Frame.Canvas().Unfocus()
+	s.Key(fyne.KeyReturn)
+	if len(s.home.Status().Questions) != 1 || len(s.Opened) > 0 || !s.Shows(page) || !s.Shows("visit pay.example.com") {
+		t.Fatalf("%d pages were opened; the window shows %q", len(s.Opened), s.Texts())
+	}
+	s.Press("Open in browser")
+	s.waitForAnswer(said, `{'action':'accept'}`)
+	if opened := <-s.Opened; opened != page {
+		t.Errorf("opened %s", opened)
+	}
+}
+
+func TestTheDialogClosesWhenTheQuestionIsWithdrawn(t *testing.T) {
+	s := open(t)
+	_, cancel := s.call("who")
+	s.WaitForText("Who is")
+	cancel()
+	s.WaitForNoText("Who is")
+	s.call("who")
+	s.WaitForText("Who is")
+	s.home.Run("stop", "shop")
+	s.WaitForNoText("Who is")
+}
