@@ -22,6 +22,8 @@ type TrayIcon struct {
 var (
 	// Tray is shown while all is well.
 	Tray = TrayIcon{PNG: trayPNG, ICO: trayICO, Template: trayTemplate}
+	// TrayBusy is shown while a server is starting.
+	TrayBusy = TrayIcon{PNG: busyPNG, ICO: busyICO, Template: busyTemplate}
 	// TrayAttention is shown while the menu holds a problem.
 	TrayAttention = TrayIcon{PNG: attentionPNG, ICO: attentionICO, Template: attentionTemplate}
 )
@@ -33,6 +35,12 @@ var (
 	trayICO []byte
 	//go:embed tray/normal-template.png
 	trayTemplate []byte
+	//go:embed tray/busy.png
+	busyPNG []byte
+	//go:embed tray/busy.ico
+	busyICO []byte
+	//go:embed tray/busy-template.png
+	busyTemplate []byte
 	//go:embed tray/attention.png
 	attentionPNG []byte
 	//go:embed tray/attention.ico

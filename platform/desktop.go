@@ -59,3 +59,25 @@ func CheckDesktop() error {
 // LeaveOwnConsole closes the console that Windows opens for a program started
 // at login or by a double click. Elsewhere, and in a terminal, it does nothing.
 func LeaveOwnConsole() { leaveOwnConsole() }
+
+// AwaitTrayHost is CheckDesktop, which waits up to patience for a panel that is late.
+func AwaitTrayHost(ctx context.Context, patience time.Duration) error {
+	return awaitTrayHost(ctx, patience, CheckDesktop)
+}
+
+func awaitTrayHost(ctx context.Context, patience time.Duration, check func() error) error {
+	const poll = 250 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := check()
+		if !errors.Is(err, ErrNoTrayHost) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(poll):
+		}
+	}
+}

@@ -59,7 +59,7 @@ func (e *env) atLoginCommand() *cobra.Command {
 			}
 			return e.find()
 		},
-		RunE: e.launch,
+		RunE: e.launchAtLogin,
 	}
 	cmd.Flags().StringVar(&dir, "home", "", "the folder of Patchbay's files")
 	return cmd

@@ -12,12 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"patchbay"
 	"patchbay/app/daemon"
 	"patchbay/core/api/client"
 	"patchbay/core/home"
-	"patchbay/platform"
-	"patchbay/ui/tray"
 )
 
 const (
@@ -36,29 +33,6 @@ func (e *env) serveCommand() *cobra.Command {
 			return err
 		},
 	}
-}
-
-// launch is patchbay with no command.
-func (e *env) launch(cmd *cobra.Command, _ []string) error {
-	noTray := platform.CheckDesktop()
-	err := e.serve(cmd, noTray == nil, func(ctx context.Context, log *slog.Logger) {
-		if noTray != nil {
-			remark(cmd, "No tray icon: %v. Patchbay keeps serving, headless.", noTray)
-		}
-		// A tray host may still come, as when Patchbay starts before the panel does.
-		if noTray == nil || errors.Is(noTray, platform.ErrNoTrayHost) {
-			tray.Run(ctx, tray.Options{Name: patchbay.About().Name, Client: e.client, OpenWindow: platform.OpenWindow, Log: log})
-		}
-		<-ctx.Done()
-	})
-	if !errors.Is(err, home.ErrTaken) {
-		return err
-	}
-	remark(cmd, "Patchbay is already running%s.", e.whereRunning(cmd.Context()))
-	if errors.Is(noTray, platform.ErrNoDisplay) {
-		return nil
-	}
-	return platform.OpenWindow()
 }
 
 func (e *env) whereRunning(ctx context.Context) string {

@@ -5,34 +5,49 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
+	"patchbay/assets"
 	"patchbay/core/api"
-	"patchbay/core/api/client"
 	"patchbay/platform"
 )
 
-// controller joins the API to the menu. Its fields belong to the goroutine in
-// serve; the others change them by sending a function to changes.
+const (
+	// drawDelay lets a run of changes be drawn as one.
+	drawDelay = 100 * time.Millisecond
+	// failureTime is how long a click that came to nothing stays in the menu.
+	failureTime = time.Minute
+)
+
+// controller joins the API to the menu and the notifications. Its fields belong to
+// the goroutine in serve; the others change them by sending a function to changes.
 type controller struct {
 	Options
 	menu    *menu
+	alerts  *alerts
+	herald  herald
 	changes chan func()
 	workers sync.WaitGroup
 
 	state state
 	// pending holds the clicks that are being carried out. Repeats are dropped.
 	pending map[click]bool
-	// drawn is false until there is an icon; attention says which one.
-	drawn, attention bool
+	// Each is nil while nothing is due, so that an idle tray never wakes.
+	drawDue, releaseDue, failureOver <-chan time.Time
 }
 
-func newController(o Options) *controller {
-	return &controller{Options: o, menu: newMenu(o.Name), changes: make(chan func()), pending: map[click]bool{}}
+func newController(ctx context.Context, o Options) *controller {
+	return &controller{
+		Options: o, menu: newMenu(ctx, o.Name), alerts: newAlerts(o.Started), herald: newHerald(),
+		changes: make(chan func()), pending: map[click]bool{},
+	}
 }
 
 func (c *controller) serve(ctx context.Context) {
-	defer c.menu.stopListening()
+	defer c.menu.listeners.Wait()
 	defer c.workers.Wait()
+	notifier := platform.NewNotifier(platform.NotifierOptions{Name: c.Name, Icon: assets.Tray.PNG, Clicked: c.herald.clicked})
+	c.workers.Go(func() { c.herald.serve(ctx, notifier, c.Log) })
 	c.workers.Go(func() { c.watch(ctx) })
 	for {
 		select {
@@ -40,10 +55,29 @@ func (c *controller) serve(ctx context.Context) {
 			return
 		case chosen := <-c.menu.clicks:
 			c.begin(ctx, chosen)
+		case key := <-c.herald.clicks:
+			c.begin(ctx, c.alerts.standing()[key].click)
 		case change := <-c.changes:
 			change()
+			setOnce(&c.drawDue, drawDelay)
+		case <-c.drawDue:
+			c.drawDue = nil
+			c.draw()
+			c.alert(ctx)
+		case <-c.releaseDue:
+			c.releaseDue = nil
+			c.alerts.release(time.Now())
+			c.herald.want(c.alerts.standing())
+		case <-c.failureOver:
+			c.state.failure, c.failureOver = nil, nil
 			c.draw()
 		}
+	}
+}
+
+func setOnce(due *<-chan time.Time, delay time.Duration) {
+	if *due == nil {
+		*due = time.After(delay)
 	}
 }
 
@@ -55,60 +89,73 @@ func (c *controller) change(ctx context.Context, change func()) {
 }
 
 func (c *controller) watch(ctx context.Context) {
-	var status api.Status
-	c.Client.Watch(ctx, func(event api.Event) {
-		status = status.Apply(event)
-		latest := status
-		c.change(ctx, func() { c.state.status = &latest })
+	watch := c.Client.Watch
+	if c.Window.Installed() { // Without it, a server's question would wait for an answer that cannot be given.
+		watch = c.Client.Attend
+	}
+	watch(ctx, func(event api.Event) {
+		c.change(ctx, func() { c.state.status, c.state.connected = c.state.status.Apply(event), true })
 	}, func(error) {
-		c.change(ctx, func() { c.state.status = nil })
+		c.change(ctx, func() { c.state.connected = false })
 	})
 }
 
 func (c *controller) draw() {
-	v := c.state.view()
-	c.menu.show(v)
-	if !c.drawn || v.attention != c.attention {
-		c.drawn, c.attention = true, v.attention
-		survive(c.Log, func() { showIcon(c.Name, v.attention) })
+	survive(c.Log, func() { c.menu.show(c.state.view()) })
+}
+
+func (c *controller) alert(ctx context.Context) {
+	fresh := c.alerts.update(c.state.status)
+	c.herald.want(c.alerts.standing())
+	if len(fresh) > 0 {
+		setOnce(&c.releaseDue, gatherTime)
+	}
+	if slices.ContainsFunc(fresh, func(n need) bool { return n.urgency == opensWindow }) {
+		c.begin(ctx, click{command: openWindowIfClosed})
 	}
 }
 
 // begin carries a click out in the background. The outcome replaces the last one.
 func (c *controller) begin(ctx context.Context, chosen click) {
-	if c.pending[chosen] {
+	if chosen.command == nothing || c.pending[chosen] {
 		return
 	}
 	c.pending[chosen] = true
-	status := c.state.status
+	endpoint := c.state.status.Endpoint
 	c.workers.Go(func() {
-		err := c.perform(ctx, chosen, status)
+		err := c.perform(ctx, chosen, endpoint)
 		if err != nil && ctx.Err() == nil {
 			c.Log.Warn("a click in the tray failed", "error", err)
 		}
 		c.change(ctx, func() {
 			delete(c.pending, chosen)
-			c.state.failure = err
+			if c.state.failure, c.failureOver = err, nil; err != nil {
+				c.failureOver = time.After(failureTime)
+			}
 		})
 	})
 }
 
-// perform acts on the status that the menu showed when it was clicked.
-func (c *controller) perform(ctx context.Context, chosen click, status *api.Status) error {
-	switch {
-	case chosen.command == openSettings:
-		return c.OpenWindow()
-	case chosen.command == quit:
-		return c.Client.Quit(ctx)
-	case status == nil:
-		return client.ErrNotRunning
-	case chosen.command == copyEndpoint:
-		return platform.CopyText(ctx, status.Endpoint)
-	case chosen.command == logIn:
+func (c *controller) perform(ctx context.Context, chosen click, endpoint string) error {
+	switch chosen.command {
+	case enable:
+		return c.act(ctx, chosen.server, api.Enable)
+	case disable:
+		return c.act(ctx, chosen.server, api.Disable)
+	case logIn:
 		return c.logIn(ctx, chosen.server)
-	default:
-		return c.toggle(ctx, chosen.server, status.Servers)
+	case openWindow:
+		return c.Window.Open(api.Place{Pane: chosen.pane, Server: chosen.server})
+	case openWindowIfClosed:
+		if !c.Window.IsOpen() { // An open one must not snatch the keyboard from the editor.
+			return c.Window.Open(api.Place{})
+		}
+	case copyEndpoint:
+		return platform.CopyText(ctx, endpoint)
+	case quit:
+		return c.Client.Quit(ctx)
 	}
+	return nil
 }
 
 // logIn leaves the outcome to the browser's page, and to the server's state.
@@ -124,11 +171,7 @@ func (c *controller) logIn(ctx context.Context, name string) error {
 	return nil
 }
 
-func (c *controller) toggle(ctx context.Context, name string, servers []api.Server) error {
-	action := api.Enable
-	if slices.ContainsFunc(servers, func(s api.Server) bool { return s.Name == name && s.Enabled }) {
-		action = api.Disable
-	}
+func (c *controller) act(ctx context.Context, name string, action api.Action) error {
 	if _, err := c.Client.Act(ctx, name, action); err != nil {
 		return fmt.Errorf("cannot %s %s: %w", action, name, err)
 	}

@@ -1,160 +1,161 @@
 package tray
 
 import (
-	"slices"
+	"context"
 	"sync"
+	"sync/atomic"
 
 	"fyne.io/systray"
 
 	"patchbay/assets"
+	"patchbay/core/api"
 	"patchbay/platform"
 )
 
-// command is what a menu item stands for.
-type command int
-
-const (
-	toggleServer command = iota
-	logIn
-	copyEndpoint
-	openSettings
-	quit
-)
-
-// click is a chosen item. Only toggleServer and logIn have a server.
-type click struct {
-	command command
-	server  string
-}
-
 // menu keeps systray's items in step with a view. One goroutine uses it.
+//
+// No item is ever removed, since panels close or redraw a menu that is built
+// anew, and systray can add only at the end. So each section has all its items
+// from the start, hidden until they are needed.
 type menu struct {
 	appName string
 	clicks  chan click
 
-	shown   view
-	notices []*systray.MenuItem // nil until the first build
-	servers []*systray.MenuItem
-	logins  []*systray.MenuItem // one under each server
+	notices, needs, servers, pages []*slot
+	// mood is nil until there is an icon.
+	mood *mood
 
-	clickable []*systray.MenuItem
-	retired   chan struct{} // closed to end the listeners of one build
+	done      <-chan struct{}
 	listeners sync.WaitGroup
 }
 
-func newMenu(appName string) *menu {
-	return &menu{appName: appName, clicks: make(chan click), retired: make(chan struct{})}
+// slot is an item, which stands for whichever row has its place.
+type slot struct {
+	item     *systray.MenuItem
+	label    string
+	visible  bool
+	click    atomic.Pointer[click]
+	children []*slot
 }
 
-// show touches only what differs, so that an open menu stays open and still.
-func (m *menu) show(v view) {
-	sameServers := slices.EqualFunc(m.shown.servers, v.servers, func(a, b serverView) bool { return a.name == b.name })
-	if m.notices == nil || !sameServers {
-		m.build(v.servers)
-	}
-	m.showNotices(v.notices)
-	for i, server := range v.servers {
-		updateServer(m.servers[i], m.shown.servers[i], server)
-		if server.needsLogin != m.shown.servers[i].needsLogin {
-			setVisible(m.logins[i], server.needsLogin)
-		}
-	}
-	m.shown = v
-}
-
-func (m *menu) showNotices(lines []string) {
-	for i, item := range m.notices {
-		switch wasShown := i < len(m.shown.notices); {
-		case i < len(lines) && (!wasShown || lines[i] != m.shown.notices[i]):
-			item.SetTitle(literal(platform.Tray, lines[i]))
-			item.Show()
-		case i >= len(lines) && wasShown:
-			item.Hide()
-		}
-	}
-}
-
-func updateServer(item *systray.MenuItem, was, now serverView) {
-	if now.label != was.label {
-		item.SetTitle(literal(platform.Tray, now.label))
-	}
-	switch {
-	case now.enabled && !was.enabled:
-		item.Check()
-	case !now.enabled && was.enabled:
-		item.Uncheck()
-	}
-}
-
-func setVisible(item *systray.MenuItem, visible bool) {
-	if visible {
-		item.Show()
-	} else {
-		item.Hide()
-	}
-}
-
-// build starts afresh, because systray can add items only at the end. For the
-// same reason the lines for notices and logins are always there, hidden until needed.
-func (m *menu) build(servers []serverView) {
-	if m.notices != nil {
-		m.stopListening()
-		systray.ResetMenu()
-	}
-	m.shown, m.notices, m.servers, m.logins = view{servers: servers}, nil, nil, nil
-	for range maxNotices {
-		item := systray.AddMenuItem("", "")
+// newMenu listens for clicks until ctx ends.
+func newMenu(ctx context.Context, appName string) *menu {
+	m := &menu{appName: appName, clicks: make(chan click), done: ctx.Done()}
+	plain := func() *systray.MenuItem { return systray.AddMenuItem("", "") }
+	m.notices = m.section(maxNotices, func() *systray.MenuItem {
+		item := plain()
 		item.Disable()
-		item.Hide()
-		m.notices = append(m.notices, item)
-	}
-	for _, server := range servers {
-		item := systray.AddMenuItemCheckbox(literal(platform.Tray, server.label), "", server.enabled)
-		m.listen(item, click{command: toggleServer, server: server.name})
-		login := systray.AddMenuItem(literal(platform.Tray, loginLabel(server.name)), "")
-		setVisible(login, server.needsLogin)
-		m.listen(login, click{command: logIn, server: server.name})
-		m.servers, m.logins = append(m.servers, item), append(m.logins, login)
-	}
+		return item
+	})
+	m.needs = m.section(maxNeeds, plain)
 	systray.AddSeparator()
-	m.listen(systray.AddMenuItem("Copy endpoint", ""), click{command: copyEndpoint})
-	m.listen(systray.AddMenuItem("Settings", ""), click{command: openSettings})
+	m.servers = m.section(maxRows, func() *systray.MenuItem { return systray.AddMenuItemCheckbox("", "", false) })
+	m.pages = m.section(maxRows, plain)
+	fixed := func(rows ...row) { m.fill(m.section(len(rows), plain), rows) }
+	fixed(row{label: "Add a server…", click: click{command: openWindow, pane: api.PaneAdd}})
 	systray.AddSeparator()
-	m.listen(systray.AddMenuItem(literal(platform.Tray, "Quit "+m.appName), ""), click{command: quit})
+	fixed(
+		row{label: "Open " + appName, click: click{command: openWindow}},
+		row{label: "Copy endpoint", click: click{command: copyEndpoint}},
+		row{label: "Settings…", click: click{command: openWindow, pane: api.PaneSettings}},
+	)
+	systray.AddSeparator()
+	fixed(row{label: "Quit " + appName, click: click{command: quit}})
+	return m
 }
 
-func (m *menu) listen(item *systray.MenuItem, meaning click) {
-	m.clickable = append(m.clickable, item)
+func (m *menu) section(size int, add func() *systray.MenuItem) (slots []*slot) {
+	for range size {
+		s := m.newSlot(add())
+		s.hide()
+		slots = append(slots, s)
+	}
+	return slots
+}
+
+func (m *menu) newSlot(item *systray.MenuItem) *slot {
+	s := &slot{item: item, visible: true}
+	s.click.Store(&click{})
 	m.listeners.Go(func() {
 		for {
 			select {
 			case <-item.ClickedCh:
-			case <-m.retired:
+			case <-m.done:
 				return
 			}
 			select {
-			case m.clicks <- meaning:
-			case <-m.retired:
+			case m.clicks <- *s.click.Load():
+			case <-m.done:
 				return
 			}
 		}
 	})
+	return s
 }
 
-func (m *menu) stopListening() {
-	close(m.retired)
-	m.listeners.Wait()
-	// systray closes a removed item's channel, and a click on its way in would
-	// then panic on a goroutine that is not ours. A nil channel is left alone.
-	for _, item := range m.clickable {
-		item.ClickedCh = nil
+func (m *menu) show(v view) {
+	m.fill(m.notices, v.notices)
+	m.fill(m.needs, v.needs)
+	m.fill(m.servers, v.servers)
+	m.fill(m.pages, v.pages)
+	if m.mood == nil || *m.mood != v.mood {
+		m.mood = &v.mood
+		showIcon(m.appName, v.mood)
 	}
-	m.clickable, m.retired = nil, make(chan struct{})
 }
 
-func showIcon(appName string, attention bool) {
+func (m *menu) fill(slots []*slot, rows []row) {
+	for i, s := range slots {
+		if i >= len(rows) {
+			s.hide()
+			continue
+		}
+		s.show(rows[i])
+		// Only now, since Windows gives no submenu to a hidden item.
+		for _, child := range rows[i].children[min(len(s.children), len(rows[i].children)):] {
+			added := m.newSlot(s.item.AddSubMenuItemCheckbox(literal(platform.Tray, child.label), "", child.checked))
+			added.label = child.label
+			s.children = append(s.children, added)
+		}
+		m.fill(s.children, rows[i].children)
+	}
+}
+
+// show touches only what differs: on D-Bus, each call has the panel read the whole menu again.
+func (s *slot) show(r row) {
+	if *s.click.Load() != r.click {
+		s.click.Store(new(r.click))
+	}
+	if s.label != r.label {
+		s.label = r.label
+		s.item.SetTitle(literal(platform.Tray, r.label))
+	}
+	switch {
+	case r.checked && !s.item.Checked():
+		s.item.Check()
+	case !r.checked && s.item.Checked():
+		s.item.Uncheck()
+	}
+	if !s.visible {
+		s.visible = true
+		s.item.Show()
+	}
+}
+
+func (s *slot) hide() {
+	if s.visible {
+		s.visible = false
+		s.click.Store(&click{})
+		s.item.Hide()
+	}
+}
+
+func showIcon(appName string, m mood) {
 	icon, tooltip := assets.Tray, appName
-	if attention {
+	switch m {
+	case busy:
+		icon, tooltip = assets.TrayBusy, appName+" is starting servers"
+	case needsAttention:
 		icon, tooltip = assets.TrayAttention, appName+" needs attention"
 	}
 	if platform.Tray == platform.TrayNotificationArea {

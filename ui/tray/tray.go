@@ -1,14 +1,16 @@
-// Package tray is the icon and its menu. It shows what the API reports and sends
+// Package tray is the icon, its menu and its notifications. It shows what the API reports and sends
 // clicks back to it, and does nothing in between.
 package tray
 
 import (
 	"context"
+	"log"
 	"log/slog"
 	"time"
 
 	"fyne.io/systray"
 
+	"patchbay/core/api"
 	"patchbay/core/api/client"
 	"patchbay/platform"
 )
@@ -18,9 +20,18 @@ type Options struct {
 	// Name is the app's, for the tooltip and the Quit item.
 	Name   string
 	Client *client.Client
-	// OpenWindow may block for a moment. Its error is shown in the menu.
-	OpenWindow func(args ...string) error
-	Log        *slog.Logger
+	Window Window
+	// Started is when Patchbay did. Older trouble gets no notification again.
+	Started time.Time
+	Log     *slog.Logger
+}
+
+// Window is the settings window. Its methods may block for a moment.
+type Window interface {
+	// Open also brings an open one to the front. Its error is shown in the menu.
+	Open(api.Place) error
+	IsOpen() bool
+	Installed() bool
 }
 
 // quitPatience bounds how long a stuck desktop can hold up the exit.
@@ -29,6 +40,9 @@ const quitPatience = 2 * time.Second
 // Run shows the tray until ctx ends. Call it once in a process, on the main
 // goroutine. Trouble with the desktop is logged, and never ends it early.
 func Run(ctx context.Context, o Options) {
+	// systray prints through the standard logger, even for a panel that is only late.
+	log.SetFlags(0)
+	log.SetOutput(slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug).Writer())
 	if platform.Tray == platform.TrayStatusNotifier {
 		runOnBus(ctx, o)
 	} else {
@@ -42,7 +56,7 @@ func runOnBus(ctx context.Context, o Options) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		c := newController(o)
+		c := newController(ctx, o)
 		systray.SetTitle(o.Name) // Panels remember an icon by the title that it starts with.
 		c.draw()
 		start, end := systray.RunWithExternalLoop(nil, nil)
@@ -59,7 +73,7 @@ func runOnMainThread(ctx context.Context, o Options) {
 		defer close(done)
 		defer systray.Quit()
 		if awaitAfter(ctx, ready) {
-			c := newController(o)
+			c := newController(ctx, o)
 			c.draw()
 			c.serve(ctx)
 		}
@@ -85,10 +99,10 @@ func awaitAfter(ctx context.Context, event <-chan struct{}) bool {
 
 // survive calls into systray, which panics if it has lost its bus when the icon
 // changes, or never had one when it ends. The servers must outlive that.
-func survive(log *slog.Logger, call func()) {
+func survive(logger *slog.Logger, call func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			log.Warn("the tray icon has lost touch with the desktop", "cause", cause)
+			logger.Warn("the tray icon has lost touch with the desktop", "cause", cause)
 		}
 	}()
 	call()

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"patchbay"
+	"patchbay/assets"
+	"patchbay/core/api"
+	"patchbay/core/home"
+	"patchbay/platform"
+	"patchbay/ui/tray"
+)
+
+// How long a missing tray may be merely late, before the window opens in its place.
+const (
+	panelPatience        = 2 * time.Second
+	panelPatienceAtLogin = 30 * time.Second
+)
+
+// launch is patchbay with no command.
+func (e *env) launch(cmd *cobra.Command, _ []string) error {
+	err := e.serveDesktop(cmd, panelPatience)
+	if !errors.Is(err, home.ErrTaken) {
+		return err
+	}
+	remark(cmd, "Patchbay is already running%s.", e.whereRunning(cmd.Context()))
+	if platform.CheckDisplay() != nil {
+		return nil
+	}
+	return platform.OpenWindow()
+}
+
+// launchAtLogin has no terminal in which to say why it failed.
+func (e *env) launchAtLogin(cmd *cobra.Command, _ []string) error {
+	err := e.serveDesktop(cmd, panelPatienceAtLogin)
+	if err == nil || errors.Is(err, home.ErrTaken) {
+		return nil
+	}
+	name := patchbay.About().Name
+	notifier := platform.NewNotifier(platform.NotifierOptions{Name: name, Icon: assets.Tray.PNG})
+	defer notifier.Close()
+	_ = notifier.Show(cmd.Context(), platform.Notification{Title: name + " could not start", Body: api.Printable(explain(err))})
+	return err
+}
+
+func (e *env) serveDesktop(cmd *cobra.Command, patience time.Duration) error {
+	started := time.Now()
+	noTray := platform.CheckDesktop()
+	hasDisplay := !errors.Is(noTray, platform.ErrNoDisplay)
+	_, err := os.Stat(e.home.Database())
+	firstLaunch := errors.Is(err, fs.ErrNotExist)
+	if hasDisplay {
+		platform.LeaveOwnConsole()
+	}
+	return e.serve(cmd, hasDisplay, func(ctx context.Context, log *slog.Logger) {
+		if noTray != nil {
+			remark(cmd, "No tray icon: %v. Patchbay keeps serving.", noTray)
+		}
+		if errors.Is(noTray, platform.ErrNoTrayHost) {
+			noTray = platform.AwaitTrayHost(ctx, patience)
+		}
+		var opening sync.WaitGroup
+		defer opening.Wait()
+		if hasDisplay && ctx.Err() == nil && (noTray != nil || firstLaunch && e.hasNoServers(ctx)) {
+			opening.Go(func() {
+				if err := platform.OpenWindow(); err != nil {
+					log.Warn(err.Error())
+				}
+			})
+		}
+		// With no host there are still notifications, and the icon appears when one comes.
+		if noTray == nil || errors.Is(noTray, platform.ErrNoTrayHost) {
+			tray.Run(ctx, tray.Options{Name: patchbay.About().Name, Client: e.client, Window: window{e.home}, Started: started, Log: log})
+		}
+		<-ctx.Done()
+	})
+}
+
+func (e *env) hasNoServers(ctx context.Context) bool {
+	status, err := e.client.Status(ctx)
+	return err == nil && len(status.Servers) == 0
+}
+
+// window is the patchbay-window of a home.
+type window struct{ home home.Dir }
+
+func (window) Open(place api.Place) error { return platform.OpenWindow(place.Args()...) }
+
+func (window) Installed() bool {
+	_, err := platform.FindWindowProgram()
+	return err == nil
+}
+
+func (w window) IsOpen() bool {
+	claim, err := w.home.ClaimWindow()
+	if err == nil {
+		claim.Release()
+	}
+	return errors.Is(err, home.ErrTaken)
+}

@@ -1,0 +1,7 @@
+package platform
+
+import "patchbay/platform/windows"
+
+func newNotificationService(o NotifierOptions) notificationService {
+	return &windows.Balloons{Clicked: o.Clicked}
+}

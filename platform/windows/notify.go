@@ -1,0 +1,127 @@
+//go:build windows
+
+package windows
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"unicode/utf16"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// How fyne.io/systray registers its icon. It has no call for notifications, and
+// an icon of our own would stand beside its one.
+const (
+	trayClass   = "SystrayClass"
+	trayIconID  = 100
+	trayMessage = 0x0401
+)
+
+const (
+	nimModify           = 0x01
+	nifInfo             = 0x10
+	niifRespectQuiet    = 0x80
+	ninBalloonUserClick = 0x0405
+)
+
+var (
+	notifyIcon       = windows.NewLazySystemDLL("shell32.dll").NewProc("Shell_NotifyIconW")
+	findWindowEx     = user32.NewProc("FindWindowExW")
+	getWindowLongPtr = user32.NewProc("GetWindowLongPtrW")
+	setWindowLongPtr = user32.NewProc("SetWindowLongPtrW")
+	callWindowProc   = user32.NewProc("CallWindowProcW")
+)
+
+// notifyIconData is NOTIFYICONDATAW.
+type notifyIconData struct {
+	size                       uint32
+	window                     uintptr
+	id, flags, callbackMessage uint32
+	icon                       uintptr
+	tip                        [128]uint16
+	state, stateMask           uint32
+	info                       [256]uint16
+	version                    uint32
+	infoTitle                  [64]uint16
+	infoFlags                  uint32
+	guid                       windows.GUID
+	balloonIcon                uintptr
+}
+
+// Balloons are the tray icon's notifications, which Windows 10 and later show as
+// toasts. They take plain text and need nothing installed. An icon has one at a time.
+type Balloons struct {
+	Clicked func(key string)
+
+	window uintptr
+	// key is that of the latest balloon, or nil once that is withdrawn.
+	key atomic.Pointer[string]
+}
+
+// Show replaces the icon's balloon.
+func (b *Balloons) Show(_ context.Context, key, title, body string) error {
+	if b.window == 0 {
+		if b.window = findTrayWindow(); b.window == 0 {
+			return errors.New("there is no tray icon")
+		}
+		b.hearClicks()
+	}
+	_ = b.set("", "")
+	b.key.Store(&key)
+	return b.set(title, body)
+}
+
+// Withdraw removes the balloon if it is the one named.
+func (b *Balloons) Withdraw(_ context.Context, key string) {
+	if latest := b.key.Load(); latest != nil && *latest == key {
+		b.key.Store(nil)
+		_ = b.set("", "")
+	}
+}
+
+// Close stops the calls of Clicked.
+func (b *Balloons) Close() { b.key.Store(nil) }
+
+func (b *Balloons) set(title, body string) error {
+	data := notifyIconData{window: b.window, id: trayIconID, flags: nifInfo, infoFlags: niifRespectQuiet}
+	data.size = uint32(unsafe.Sizeof(data))
+	copy(data.infoTitle[:len(data.infoTitle)-1], utf16.Encode([]rune(title)))
+	copy(data.info[:len(data.info)-1], utf16.Encode([]rune(body)))
+	if done, _, _ := notifyIcon.Call(nimModify, uintptr(unsafe.Pointer(&data))); done == 0 {
+		return errors.New("the taskbar refused it")
+	}
+	return nil
+}
+
+// hearClicks stands before the window's procedure, for as long as the window lives.
+func (b *Balloons) hearClicks() {
+	const procedure = ^uintptr(3) // GWLP_WNDPROC, which is -4
+	if getWindowLongPtr.Find() != nil {
+		return // 32-bit Windows has no such call.
+	}
+	next, _, _ := getWindowLongPtr.Call(b.window, procedure)
+	_, _, _ = setWindowLongPtr.Call(b.window, procedure, windows.NewCallback(func(window, message, wParam, lParam uintptr) uintptr {
+		if key := b.key.Load(); uint32(message) == trayMessage && lParam == ninBalloonUserClick && key != nil && b.Clicked != nil {
+			b.Clicked(*key)
+		}
+		result, _, _ := callWindowProc.Call(next, window, message, wParam, lParam)
+		return result
+	}))
+}
+
+// findTrayWindow passes over those of other programs that use the same library.
+func findTrayWindow() (window uintptr) {
+	class, _ := windows.UTF16PtrFromString(trayClass)
+	for {
+		if window, _, _ = findWindowEx.Call(0, window, uintptr(unsafe.Pointer(class)), 0); window == 0 {
+			return 0
+		}
+		var owner uint32
+		if _, err := windows.GetWindowThreadProcessId(windows.HWND(window), &owner); err == nil && owner == windows.GetCurrentProcessId() {
+			return window
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package tray
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"patchbay/core/api"
+)
+
+// urgency is how far a cause goes to reach the person. Each includes those before it.
+type urgency int
+
+const (
+	inMenu urgency = iota
+	notifies
+	opensWindow
+)
+
+// cause is a kind of thing that needs the person.
+type cause struct {
+	name string
+	find func(api.Status) []subject
+	// In item, title and body, NAME stands for the server and DETAIL for the subject's detail.
+	item, title, body string
+	urgency           urgency
+	// mend is what a click does. It is given the subject's server.
+	mend click
+	// lingers reports that the cause, gone for now, may yet come back as the same trouble.
+	lingers func(api.Server) bool
+}
+
+// subject is one occurrence of a cause. Its id stays the same for as long as it lasts.
+type subject struct {
+	id, server, detail string
+	since              time.Time
+}
+
+var showServer = click{command: openWindow, pane: api.PaneServers}
+
+// causes are in the order in which the menu lists them.
+var causes = []cause{
+	{
+		name: "question", find: questions, urgency: opensWindow, mend: click{command: openWindow},
+		item: "Answer a question from NAME…", title: "NAME has a question", body: "It is waiting for your answer.",
+	},
+	{
+		name: "login", find: serversThat(api.Server.NeedsLogin), urgency: notifies, mend: click{command: logIn},
+		item: "Log in to NAME…", title: "NAME needs you to log in", body: "Its tools will not work until you do.",
+	},
+	{
+		name: "config", find: configError, mend: showServer,
+		item: "The config file has an error…",
+	},
+	{
+		name: "given up", find: serversThat(isGivenUp), urgency: notifies, mend: showServer,
+		item: "See why NAME keeps failing…", title: "NAME keeps failing", body: "Patchbay has given up restarting it: DETAIL",
+		lingers: func(s api.Server) bool { return s.Enabled && s.Failures > 0 },
+	},
+	{
+		name: "failed", find: serversThat(hasFailed), mend: showServer,
+		item: "See why NAME failed…",
+	},
+}
+
+func isGivenUp(s api.Server) bool { return s.Enabled && s.Reason == api.GivenUp }
+
+func hasFailed(s api.Server) bool {
+	return s.Enabled && s.State == api.Dead && !s.NeedsLogin() && !isGivenUp(s)
+}
+
+func serversThat(match func(api.Server) bool) func(api.Status) []subject {
+	return func(status api.Status) (found []subject) {
+		for _, s := range status.Servers {
+			if match(s) {
+				found = append(found, subject{id: s.Name, server: s.Name, detail: s.Error, since: s.Since})
+			}
+		}
+		return found
+	}
+}
+
+// questions leaves the message out: only the window shows clearly whose words they are.
+func questions(status api.Status) (found []subject) {
+	for _, q := range status.Questions {
+		found = append(found, subject{id: q.ID, server: q.Server})
+	}
+	return found
+}
+
+func configError(status api.Status) []subject {
+	if status.ConfigError == "" {
+		return nil
+	}
+	return []subject{{}}
+}
+
+// need is a cause with its subject.
+type need struct {
+	*cause
+	subject
+}
+
+func needsOf(status api.Status) (needs []need) {
+	for i := range causes {
+		for _, found := range causes[i].find(status) {
+			needs = append(needs, need{&causes[i], found})
+		}
+	}
+	return needs
+}
+
+func (n need) key() string { return fmt.Sprintf("%s %q", n.name, n.id) }
+
+func (n need) click() click {
+	mend := n.mend
+	mend.server = n.server
+	return mend
+}
+
+func (n need) words(text string) string {
+	return strings.NewReplacer("NAME", shortName(n.server), "DETAIL", shorten(api.PrintableLine(n.detail), maxDetail)).Replace(text)
+}
