@@ -113,7 +113,7 @@ func (s state) headline() string {
 	switch all := len(s.status.Servers); {
 	case !s.connected:
 		return "Waiting for the gateway…"
-	case all == 0 && s.status.ConfigError == "":
+	case all == 0:
 		return "No servers yet"
 	case all == 1:
 		return "1 server" + running(s.status.Servers)

@@ -2,91 +2,119 @@ package tray
 
 import (
 	"errors"
-	"reflect"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"patchbay/core/api"
-	"patchbay/platform"
 )
 
-func TestServerLabel(t *testing.T) {
-	for _, test := range []struct {
-		server api.Server
-		want   string
-	}{
-		{api.Server{Name: "files", Enabled: true, State: api.Ready, Tools: 12}, "files — Running · 12 tools"},
-		{api.Server{Name: "files", State: api.Cold, Tools: 12}, "files — Off"},
-		{api.Server{Name: "a\n\tb\x1b\u202e"}, "a b\ufffd\ufffd — Off"},
-		{api.Server{Name: "company-knowledge-base-search-eu-west"}, "company-knowledge-…h-eu-west — Off"},
-		{api.Server{Name: strings.Repeat("語", 40)}, strings.Repeat("語", 18) + "…" + strings.Repeat("語", 9) + " — Off"},
-		{
-			api.Server{Name: "db", Enabled: true, State: api.Dead, Error: "exited with status 1:\nthe database refused the password"},
-			"db — Failed: exited with status 1: the datab…",
-		},
-	} {
-		if got := serverLabel(test.server); got != test.want {
-			t.Errorf("got %q, want %q", got, test.want)
-		}
-	}
+func dead(name string, reason api.Reason) api.Server {
+	return api.Server{Name: name, Enabled: true, State: api.Dead, Reason: reason, Error: "it broke", Failures: 1}
 }
 
-func TestLabelsHoldNoAccelerators(t *testing.T) {
-	for kind, want := range map[platform.TrayKind]string{
-		platform.TrayStatusNotifier:   "my____db & co",
-		platform.TrayNotificationArea: "my__db && co",
-		platform.TrayMenuBar:          "my__db & co",
-	} {
-		if got := literal(kind, "my__db & co"); got != want {
-			t.Errorf("kind %d: got %q, want %q", kind, got, want)
-		}
+func in(state api.State, name string) api.Server {
+	return api.Server{Name: name, Enabled: true, State: state}
+}
+
+func statusOf(servers ...api.Server) api.Status { return api.Status{Servers: servers} }
+
+func labels(rows ...[]row) (all []string) {
+	for _, r := range slices.Concat(rows...) {
+		all = append(all, r.label)
 	}
+	return all
 }
 
 func TestView(t *testing.T) {
-	dead := api.Server{Name: "db", Enabled: true, State: api.Dead, Error: "no such command"}
-	locked := api.Server{Name: "wiki", Enabled: true, State: api.Dead, Reason: api.LoginRequired}
+	up := func(servers ...api.Server) state { return state{status: statusOf(servers...), connected: true} }
+	withCode := func(s state) state {
+		s.code = userCode{"wiki", "AB\nCD"}
+		return s
+	}
 	for name, test := range map[string]struct {
 		state state
-		want  view
+		mood  mood
+		want  string
 	}{
-		"no gateway": {state{}, view{notices: []string{"Waiting for the gateway…"}}},
-		"no servers": {state{status: &api.Status{}}, view{notices: []string{"No servers yet. Settings shows how to add one."}}},
-		"all well": {
-			state{status: &api.Status{Servers: []api.Server{{Name: "db"}}}},
-			view{servers: []serverView{{name: "db", label: "db — Off"}}},
-		},
-		"a failed server": {
-			state{status: &api.Status{Servers: []api.Server{dead}}},
-			view{servers: []serverView{{name: "db", label: "db — Failed: no such command", enabled: true}}, attention: true},
+		"no gateway": {state{status: statusOf(api.Server{Name: "db"})}, busy, "Waiting for the gateway…|db — Off"},
+		"no servers": {up(), allWell, "No servers yet"},
+		"all well":   {up(in(api.Ready, "b"), in(api.Cold, "a")), allWell, "2 servers · 1 running|b — Running|a — Sleeping"},
+		"starting":   {up(in(api.Initializing, "db")), busy, "1 server|db — Starting…"},
+		"failed while another starts": {
+			up(in(api.Initializing, "a"), dead("db", api.StartFailed)), needsAttention,
+			"2 servers|⚠ See why db failed…|a — Starting…|db — Failed: it broke",
 		},
 		"a login that waits for its code": {
-			state{status: &api.Status{Servers: []api.Server{locked}}, code: userCode{"wiki", "AB\nCD"}},
-			view{
-				notices: []string{"To log in, enter the code AB CD"}, attention: true,
-				servers: []serverView{{name: "wiki", label: serverLabel(locked), enabled: true, needsLogin: true}},
-			},
+			withCode(up(dead("wiki", api.LoginRequired))), needsAttention,
+			"1 server|To log in, enter the code AB CD|⚠ Log in to wiki…|wiki — Login needed",
 		},
-		"a code that has served": {
-			state{status: &api.Status{Servers: []api.Server{{Name: "wiki"}}}, code: userCode{"wiki", "ABCD"}},
-			view{servers: []serverView{{name: "wiki", label: "wiki — Off"}}},
-		},
+		"a code that has served": {withCode(up(in(api.Cold, "wiki"))), allWell, "1 server|wiki — Sleeping"},
 		"a failed click, and a broken config": {
-			state{status: &api.Status{ConfigError: "line 3"}, failure: &api.Error{Message: "refused", Hint: "Mend it."}},
-			view{notices: []string{"⚠ refused — Mend it.", "⚠ The config file has an error. Settings shows where."}, attention: true},
+			state{status: api.Status{ConfigError: "line 3"}, connected: true, failure: &api.Error{Message: "refused", Hint: "Mend it."}},
+			needsAttention, "No servers yet|⚠ refused — Mend it.|⚠ The config file has an error…",
 		},
 	} {
-		if got := test.state.view(); !reflect.DeepEqual(got, test.want) {
-			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		v := test.state.view()
+		if got := strings.Join(labels(v.notices, v.needs, v.servers, v.pages), "|"); got != test.want || v.mood != test.mood {
+			t.Errorf("%s: got %q in mood %d, want %q in %d", name, got, v.mood, test.want, test.mood)
+		}
+	}
+}
+
+func TestNeedsComeByUrgencyAndLeadToTheirMend(t *testing.T) {
+	status := statusOf(dead("git", api.Crashed), dead("NAME DETAIL", api.GivenUp), dead("wiki", api.LoginRequired))
+	status.Questions = []api.Question{{ID: "1", Server: "shop"}}
+	want := []row{
+		{label: "⚠ Answer a question from shop…", click: click{command: openWindow, server: "shop"}},
+		{label: "⚠ Log in to wiki…", click: click{command: logIn, server: "wiki"}},
+		{label: "⚠ See why NAME DETAIL keeps failing…", click: click{openWindow, "NAME DETAIL", api.PaneServers}},
+		{label: "⚠ See why git failed…", click: click{openWindow, "git", api.PaneServers}},
+	}
+	check := func() {
+		t.Helper()
+		got := state{status: status}.view().needs
+		if !slices.EqualFunc(got, want, func(a, b row) bool { return a.label == b.label && a.click == b.click }) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+	check()
+	status.Servers = append(status.Servers, dead("one too many", api.Crashed))
+	want[3] = row{label: "⚠ 2 more need you…", click: showServer}
+	check()
+}
+
+func TestEveryServerHasOnePlaceInAMenuThatFits(t *testing.T) {
+	for _, total := range []int{maxRows, maxRows + 1, pageSize + 1, 100, 1000} {
+		var servers []api.Server
+		for i := range total {
+			servers = append(servers, in(api.Cold, fmt.Sprintf("s%04d", total-i)))
+		}
+		v := state{status: statusOf(servers...)}.view()
+		listed := v.servers
+		for _, page := range v.pages {
+			listed = append(listed, page.children...)
+			if total <= maxRows*pageSize && len(page.children) > pageSize {
+				t.Errorf("%d servers: a page has %d", total, len(page.children))
+			}
+		}
+		names := slices.Compact(slices.Sorted(slices.Values(labels(listed))))
+		if len(listed) != total || len(names) != total || len(v.servers)+len(v.pages) > maxRows {
+			t.Errorf("%d servers: %d listed, under %d rows and %d pages", total, len(listed), len(v.servers), len(v.pages))
+		}
+		if total == 100 && v.pages[1].label != "s0021 to s0040" {
+			t.Errorf("the pages are %q", labels(v.pages))
 		}
 	}
 }
 
 func TestLongFailuresFitTheMenu(t *testing.T) {
 	for _, text := range []string{strings.Repeat("word ", 500), strings.Repeat(strings.Repeat("x", 90)+" ", 9)} {
-		notices := state{status: &api.Status{ConfigError: text}, failure: errors.New(text)}.view().notices
-		if len(notices) > maxNotices || !strings.HasSuffix(notices[maxProblemLines-1], "…") {
+		s := state{status: statusOf(dead("a", api.LoginRequired)), failure: errors.New(text), code: userCode{"a", text}}
+		notices := labels(s.view().notices)
+		if len(notices) != maxNotices || !strings.HasSuffix(notices[maxProblemLines], "…") {
 			t.Errorf("not cut short: %q", notices)
 		}
 		for _, line := range notices {

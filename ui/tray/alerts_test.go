@@ -1,0 +1,104 @@
+package tray
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"patchbay/core/api"
+)
+
+// desk plays the desktop: it counts each notification that appears.
+type desk struct {
+	t      *testing.T
+	alerts *alerts
+	now    time.Time
+	seen   map[string]banner
+}
+
+func newDesk(t *testing.T) *desk {
+	now := time.Date(2026, 1, 1, 9, 0, 0, 0, time.UTC)
+	return &desk{t: t, alerts: newAlerts(now), now: now, seen: map[string]banner{}}
+}
+
+// expect takes a status, and checks the titles that stand and how many notifications there have ever been.
+func (d *desk) expect(status api.Status, ever int, titles ...string) {
+	d.t.Helper()
+	d.alerts.update(status)
+	d.now = d.now.Add(gatherTime)
+	d.alerts.release(d.now)
+	var got []string
+	for key, b := range d.alerts.standing() {
+		d.seen[key], got = b, append(got, b.Title)
+	}
+	if slices.Sort(got); !slices.Equal(got, titles) || len(d.seen) != ever {
+		d.t.Fatalf("%q stand, of %d; want %q, of %d", got, len(d.seen), titles, ever)
+	}
+}
+
+func TestACauseIsToldOnceAndWithdrawnWhenItGoes(t *testing.T) {
+	const title = "wiki needs you to log in"
+	d, locked := newDesk(t), statusOf(dead("wiki", api.LoginRequired))
+	d.expect(locked, 1, title)
+	d.expect(locked, 1, title) // The snapshot of a new stream.
+	d.expect(statusOf(in(api.Initializing, "wiki")), 1, title)
+	d.expect(locked, 1, title)
+	d.expect(statusOf(in(api.Ready, "wiki")), 1)
+	d.expect(locked, 2, title)
+	d.expect(statusOf(), 2)
+}
+
+func TestAServerThatFlapsIsToldOfOnceUntilItHasWorked(t *testing.T) {
+	d, givenUp, flapping := newDesk(t), statusOf(dead("db", api.GivenUp)), in(api.Ready, "db")
+	flapping.Failures = 6
+	d.expect(statusOf(dead("db", api.Crashed)), 0)
+	d.expect(givenUp, 1, "db keeps failing")
+	d.expect(statusOf(flapping), 1)
+	d.expect(givenUp, 1)
+	d.expect(statusOf(in(api.Ready, "db")), 1)
+	d.expect(givenUp, 2, "db keeps failing")
+}
+
+func TestTroubleFromAnEarlierRunIsNotToldAgain(t *testing.T) {
+	d := newDesk(t)
+	old, recent := dead("old", api.GivenUp), dead("recent", api.GivenUp)
+	old.Since, recent.Since = d.now.Add(-time.Hour), d.now
+	d.expect(statusOf(old, recent), 1, "recent keeps failing")
+}
+
+func TestACauseThatPassesAtOnceIsNeverTold(t *testing.T) {
+	d := newDesk(t)
+	if fresh := d.alerts.update(api.Status{Questions: []api.Question{{ID: "1", Server: "shop"}}}); len(fresh) != 1 || fresh[0].urgency != opensWindow {
+		t.Errorf("a question gave %+v", fresh)
+	}
+	d.expect(statusOf(), 0)
+}
+
+func TestManyCausesAreGathered(t *testing.T) {
+	const gathered = "Patchbay needs you"
+	var servers []api.Server
+	for i := range 100 {
+		servers = append(servers, dead(fmt.Sprint("s", i), api.LoginRequired))
+	}
+	t.Run("at once", func(t *testing.T) {
+		d := newDesk(t)
+		d.expect(statusOf(servers...), 1, gathered)
+		if b := d.seen["1"]; !strings.HasPrefix(b.Body, "s0 needs you to log in\ns1 ") || !strings.HasSuffix(b.Body, "\nand 95 more") || b.click != showServer {
+			t.Errorf("got %+v", b)
+		}
+		d.expect(statusOf(servers[99]), 1, gathered)
+		d.expect(statusOf(), 1)
+	})
+	t.Run("one by one", func(t *testing.T) {
+		d := newDesk(t)
+		d.expect(statusOf(servers[:1]...), 1, "s0 needs you to log in")
+		d.expect(statusOf(servers[:2]...), 2, "s0 needs you to log in", "s1 needs you to log in")
+		for n := 3; n < 20; n++ {
+			d.expect(statusOf(servers[:n]...), 3, gathered)
+		}
+		d.now = d.now.Add(burstTime)
+		d.expect(statusOf(servers[:20]...), 4, gathered, "s19 needs you to log in")
+	})
+}
