@@ -9,9 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"patchbay/core/api"
 	"patchbay/e2e/harness"
 	"patchbay/platform"
 )
+
+// launchedBefore keeps the window from opening as it does at the very first launch.
+func (d *desktop) launchedBefore() { d.Start("serve").Stop() }
 
 // minimise returns once the window has left the screen.
 func (d *desktop) minimise(id string) {
@@ -25,13 +29,14 @@ func (d *desktop) awaitListening(id string) {
 	d.t.Helper()
 	d.minimise(id)
 	harness.WaitFor(d.t, "the window to come back", func() bool {
-		harness.Check(d.t, d.API.RaiseWindow(d.t.Context()))
+		harness.Check(d.t, d.API.RaiseWindow(d.t.Context(), api.Place{}))
 		return slices.Contains(d.windows(), id)
 	})
 }
 
 func TestLaterLaunchesShareOneWindow(t *testing.T) {
 	d := newDesktop(t, nil)
+	d.launchedBefore()
 	tray := d.startTray()
 	if ids := d.windows(); len(ids) > 0 {
 		t.Fatalf("the first launch opened %q", ids)
@@ -52,6 +57,7 @@ func TestLaterLaunchesShareOneWindow(t *testing.T) {
 
 func TestSettingsSaysWhyTheWindowDoesNotOpen(t *testing.T) {
 	d := newDesktop(t, nil)
+	d.launchedBefore()
 	alone, tools := filepath.Join(t.TempDir(), "patchbay"), t.TempDir()
 	d.run("cp", harness.Binary(t), alone)
 	d.Env = append(d.Env, "PATH="+tools)
@@ -66,7 +72,7 @@ func TestSettingsSaysWhyTheWindowDoesNotOpen(t *testing.T) {
 	tray.awaitNotice("libGL.so.1")
 }
 
-func TestGatewayServesWithoutATray(t *testing.T) {
+func TestWithoutATrayTheGatewayServesAndTheWindowOpens(t *testing.T) {
 	for name, test := range map[string]struct {
 		parts []func(*desktop)
 		want  error
@@ -80,8 +86,12 @@ func TestGatewayServesWithoutATray(t *testing.T) {
 			for _, start := range test.parts {
 				start(d)
 			}
-			gateway := d.Start()
+			window := d.useStandInWindow()
+			gateway := window.startPatchbay()
 			harness.WaitFor(t, "the reason", func() bool { return strings.Contains(gateway.Output(), test.want.Error()) })
+			if len(test.parts) > 0 {
+				window.awaitOpenings("")
+			}
 			d.expectServiceThenCleanExit(gateway)
 		})
 	}
@@ -92,7 +102,7 @@ func (d *desktop) expectServiceThenCleanExit(gateway *harness.Process) {
 	if graph := d.Connect("/mcp/memory").Call("read_graph", "{}"); !strings.Contains(graph, "entities") {
 		d.t.Errorf("read_graph gave %q", graph)
 	}
-	if code := gateway.Stop(); code != 0 || strings.Contains(gateway.Output(), "panic") {
+	if code := gateway.Stop(); code != 0 || strings.Contains(gateway.Output(), "panic") || strings.Contains(gateway.Output(), "systray") {
 		d.t.Errorf("exit code %d on SIGTERM", code)
 	}
 }
@@ -101,8 +111,9 @@ func TestIconAppearsWhenAHostComesLater(t *testing.T) {
 	d := newBareDesktop(t, harness.Servers{"memory": always(harness.Memory(t))})
 	d.startDisplay()
 	d.startBus()
-	gateway := d.Start()
-	harness.WaitFor(t, "the reason", func() bool { return strings.Contains(gateway.Output(), platform.ErrNoTrayHost.Error()) })
+	window := d.useStandInWindow()
+	gateway := window.startPatchbay()
+	window.awaitOpenings("")
 
 	d.startPanel()
 	tray := d.awaitTray(gateway)

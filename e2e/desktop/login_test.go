@@ -29,12 +29,31 @@ func (d *desktop) useStandInBrowser() (note string) {
 	return filepath.Join(dir, "opened")
 }
 
-func TestTrayLogsInWithABrowserThatOutlivesPatchbay(t *testing.T) {
+// awaitBrowser returns the process and the address of the stand-in browser.
+func (d *desktop) awaitBrowser(note string) (pid int, address string) {
+	d.t.Helper()
+	var opened []byte
+	harness.WaitFor(d.t, "the browser", func() bool {
+		opened, _ = os.ReadFile(note)
+		return len(opened) > 0
+	})
+	number, address, _ := strings.Cut(string(opened), " ")
+	pid, err := strconv.Atoi(number)
+	harness.Check(d.t, err)
+	d.t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) })
+	return pid, address
+}
+
+func lockedServer(t *testing.T) harness.Server {
 	provider := oauthtest.New()
 	provider.MCP = server.NewStreamableHTTPServer(server.NewMCPServer("wiki", "1"))
 	site := httptest.NewServer(provider)
 	t.Cleanup(site.Close)
-	d := newDesktop(t, harness.Servers{"wiki": always(harness.Server{URL: site.URL + "/mcp"}), "work": always(harness.Memory(t))})
+	return always(harness.Server{URL: site.URL + "/mcp"})
+}
+
+func TestTrayLogsInWithABrowserThatOutlivesPatchbay(t *testing.T) {
+	d := newDesktop(t, harness.Servers{"wiki": lockedServer(t), "work": always(harness.Memory(t))})
 	note := d.useStandInBrowser()
 	tray := d.startTray()
 	tray.await("wiki — Login needed")
@@ -43,19 +62,11 @@ func TestTrayLogsInWithABrowserThatOutlivesPatchbay(t *testing.T) {
 	}
 
 	tray.click("Log in to wiki…")
-	var opened []byte
-	harness.WaitFor(t, "the browser", func() bool {
-		opened, _ = os.ReadFile(note)
-		return len(opened) > 0
-	})
-	number, address, _ := strings.Cut(string(opened), " ")
-	browser, err := strconv.Atoi(number)
-	harness.Check(t, err)
-	t.Cleanup(func() { _ = syscall.Kill(browser, syscall.SIGKILL) })
+	browser, address := d.awaitBrowser(note)
 	oauthtest.Visit(t, address)
 	tray.await("wiki — Running")
 	harness.WaitFor(t, "the item to go", func() bool {
-		return !slices.ContainsFunc(tray.items(), func(it item) bool { return strings.HasPrefix(it.label, "Log in") })
+		return !slices.ContainsFunc(tray.items(), func(it item) bool { return strings.Contains(it.label, "Log in") })
 	})
 
 	tray.process.Stop()

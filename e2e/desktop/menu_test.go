@@ -16,6 +16,8 @@ import (
 type tray struct {
 	*desktop
 	process *harness.Process
+	pid     int
+	icon    dbus.BusObject
 	menu    dbus.BusObject
 }
 
@@ -24,6 +26,8 @@ type item struct {
 	label   string
 	enabled bool
 	checked bool
+	// children are the items of its submenu.
+	children []item
 }
 
 // layout is a node of com.canonical.dbusmenu.
@@ -41,14 +45,45 @@ func (d *desktop) startTray() *tray {
 // awaitTray waits until the panel knows of the process's icon.
 func (d *desktop) awaitTray(process *harness.Process) *tray {
 	d.t.Helper()
+	var t *tray
+	harness.WaitFor(d.t, "this process's icon", func() bool {
+		t = d.awaitIcon()
+		return t.pid == process.PID()
+	})
+	t.process = process
+	return t
+}
+
+// awaitIcon returns the panel's one icon, with no process.
+func (d *desktop) awaitIcon() *tray {
+	d.t.Helper()
+	t := &tray{desktop: d}
+	var owner string
 	harness.WaitFor(d.t, "the icon", func() bool {
 		var icons []string
-		return d.watcherProperty("RegisteredStatusNotifierItems").Store(&icons) == nil && len(icons) == 1
+		if d.watcherProperty("RegisteredStatusNotifierItems").Store(&icons) != nil || len(icons) != 1 {
+			return false
+		}
+		owner, _, _ = strings.Cut(icons[0], "/")
+		return d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, owner).Store(&t.pid) == nil
 	})
-	name := fmt.Sprintf("org.kde.StatusNotifierItem-%d-1", process.PID())
+	t.icon = d.bus.Object(owner, "/StatusNotifierItem")
 	var path dbus.ObjectPath
-	harness.Check(d.t, d.bus.Object(name, "/StatusNotifierItem").StoreProperty("org.kde.StatusNotifierItem.Menu", &path))
-	return &tray{desktop: d, process: process, menu: d.bus.Object(name, path)}
+	harness.Check(d.t, t.icon.StoreProperty("org.kde.StatusNotifierItem.Menu", &path))
+	t.menu = d.bus.Object(owner, path)
+	return t
+}
+
+// awaitTooltip waits for the words that go with a look of the icon, and returns its pixels.
+func (t *tray) awaitTooltip(text string) (pixels string) {
+	t.t.Helper()
+	harness.WaitFor(t.t, "the tooltip "+text, func() bool {
+		tooltip, err := t.icon.GetProperty("org.kde.StatusNotifierItem.ToolTip")
+		return err == nil && strings.Contains(tooltip.String(), `"`+text+`"`)
+	})
+	pixmap, err := t.icon.GetProperty("org.kde.StatusNotifierItem.IconPixmap")
+	harness.Check(t.t, err)
+	return pixmap.String()
 }
 
 // items returns what can be read in the menu, from the top.
@@ -56,15 +91,19 @@ func (t *tray) items() []item {
 	t.t.Helper()
 	var revision uint32
 	var root layout
-	call := t.menu.CallWithContext(harness.Context(t.t), "com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(1), []string{})
+	call := t.menu.CallWithContext(harness.Context(t.t), "com.canonical.dbusmenu.GetLayout", 0, int32(0), int32(-1), []string{})
 	harness.Check(t.t, call.Store(&revision, &root))
-	var items []item
-	for _, child := range root.Children {
+	return t.itemsOf(root)
+}
+
+func (t *tray) itemsOf(parent layout) (items []item) {
+	t.t.Helper()
+	for _, child := range parent.Children {
 		var node layout
 		harness.Check(t.t, child.Store(&node))
 		if label, _ := node.Properties["label"].Value().(string); label != "" && node.Properties["visible"].Value() != false {
 			items = append(items, item{
-				id: node.ID, label: label,
+				id: node.ID, label: label, children: t.itemsOf(node),
 				enabled: node.Properties["enabled"].Value() == true,
 				checked: node.Properties["toggle-state"].Value() == int32(1),
 			})
@@ -94,6 +133,9 @@ func (t *tray) awaitItem(text string, enabled bool) item {
 	}
 	harness.WaitFor(t.t, fmt.Sprintf("%q in the menu", text), func() bool {
 		items = t.items()
+		for _, page := range items {
+			items = append(items, page.children...)
+		}
 		return find(text, enabled) >= 0 && find("Quit", true) >= 0 && find("Waiting", false) < 0
 	})
 	return items[find(text, enabled)]
@@ -113,17 +155,19 @@ func (t *tray) openWithMouse() {
 		return slices.ContainsFunc(t.panelWindows(), func(w box) bool { return w.top == 0 && w.width > 16 })
 	})
 	t.run("xdotool", "mousemove", "12", "16", "click", "1")
-	harness.WaitFor(t.t, "the menu to open", func() bool {
-		return slices.ContainsFunc(t.panelWindows(), func(w box) bool { return w.top > 0 && w.height > 80 })
-	})
+	harness.WaitFor(t.t, "the menu to open", func() bool { return len(t.openMenus()) > 0 })
 }
 
-// clickFirstWithMouse slides onto the item before it presses, as GTK ignores a
-// click in a menu that the pointer has not moved in.
+func (t *tray) openMenus() []box {
+	return slices.DeleteFunc(t.panelWindows(), func(w box) bool { return w.top == 0 && w.left == 0 || w.height <= 80 })
+}
+
+// clickFirstWithMouse slides onto the item below the status line before it presses,
+// as GTK ignores a click in a menu that the pointer has not moved in.
 func (t *tray) clickFirstWithMouse() {
 	t.t.Helper()
 	t.openWithMouse()
-	t.run("xdotool", "mousemove", "--sync", "50", "44", "mousemove", "--sync", "60", "48", "click", "1")
+	t.run("xdotool", "mousemove", "--sync", "50", "70", "mousemove", "--sync", "60", "74", "click", "1")
 }
 
 type box struct{ left, top, width, height int }

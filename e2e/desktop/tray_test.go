@@ -54,6 +54,7 @@ func TestClickingAServerTakesItAwayAndBringsItBack(t *testing.T) {
 
 func TestMenuFollowsTheConfigAndShowsRefusals(t *testing.T) {
 	d := newDesktop(t, nil)
+	d.launchedBefore()
 	tray := d.startTray()
 	tray.awaitNotice("No servers yet")
 
@@ -62,20 +63,21 @@ func TestMenuFollowsTheConfigAndShowsRefusals(t *testing.T) {
 	tray.await("my__memory — Running") // A single underscore would mark an accelerator.
 
 	d.WriteConfigText("{ oops")
-	tray.awaitNotice("The config file has an error")
+	tray.await("The config file has an error")
 	tray.click("my__memory")
 	tray.awaitNotice("cannot disable my__memory")
 
 	d.WriteConfig(config)
 	harness.WaitFor(t, "the mended config", func() bool { return d.Status().ConfigError == "" })
 	tray.click("my__memory — Running")
-	harness.WaitFor(t, "the notices to go", func() bool { return tray.items()[0].label == "my__memory — Off" })
+	harness.WaitFor(t, "the notices to go", func() bool { return tray.items()[1].label == "my__memory — Off" })
 }
 
 func TestCopyEndpoint(t *testing.T) {
 	for name, env := range map[string][]string{"X11": nil, "XWayland": {"WAYLAND_DISPLAY=absent"}} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesktop(t, nil)
+			d.launchedBefore()
 			d.Env = append(d.Env, append(env, "PATH="+t.TempDir())...) // No clipboard tool can help.
 			d.startTray().click("Copy endpoint")
 			endpoint := d.Status().Endpoint
@@ -92,6 +94,7 @@ func TestCopyEndpoint(t *testing.T) {
 
 func TestCopyEndpointPrefersWlCopyOnWayland(t *testing.T) {
 	d := newDesktop(t, nil)
+	d.launchedBefore()
 	tools := t.TempDir()
 	harness.Check(t, os.WriteFile(filepath.Join(tools, "wl-copy"), []byte("#!/bin/sh\ncat >\"$HOME/copied\"\n"), 0o700))
 	d.Env = append(d.Env, "WAYLAND_DISPLAY=absent", "PATH="+tools+":"+os.Getenv("PATH"))

@@ -100,7 +100,7 @@ func TestStartAtLogin(t *testing.T) {
 func TestTheme(t *testing.T) {
 	s := open(t, newHome(t, nil))
 	choice := windowtest.Find[*kit.Select](s.Top())[0]
-	if choice.Selected != "Follow the system" {
+	if choice.Selected != "Light" {
 		t.Errorf("it starts at %q", choice.Selected)
 	}
 	if choice.SetSelected("Dark"); s.Env.Theme() != kit.ThemeDark {
