@@ -50,6 +50,7 @@ func (e *examination) checkServer(ctx context.Context, subject string, launcher 
 		launch = resolved
 		e.secrets.AddEnv(launch.Env)
 		e.secrets.AddArgs(launch.Args)
+		e.secrets.AddArgs(strings.Fields(launch.Command)) // A whole command line may have been pasted there.
 	}
 	program, err := launcher.Check(ctx, entry)
 	e.judgeServer(subject, program, err, live)

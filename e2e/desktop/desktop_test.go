@@ -35,7 +35,7 @@ const busConfig = `<busconfig>
 // desktop is a scratch user whose desktop is started one part at a time.
 type desktop struct {
 	*harness.Home
-	t          *testing.T
+	t          testing.TB
 	runtimeDir string
 	bus        *dbus.Conn
 	busDaemon  *harness.Process
@@ -45,7 +45,7 @@ type desktop struct {
 
 // newBareDesktop has no display, and names a bus that is not there, so that the
 // bus of whoever runs the tests is never looked for.
-func newBareDesktop(t *testing.T, servers harness.Servers) *desktop {
+func newBareDesktop(t testing.TB, servers harness.Servers) *desktop {
 	t.Helper()
 	harness.WindowBinary(t)
 	// Not t.TempDir, whose path can be too long for a socket.
@@ -62,7 +62,7 @@ func newBareDesktop(t *testing.T, servers harness.Servers) *desktop {
 	return d
 }
 
-func newDesktop(t *testing.T, servers harness.Servers) *desktop {
+func newDesktop(t testing.TB, servers harness.Servers) *desktop {
 	t.Helper()
 	d := newBareDesktop(t, servers)
 	d.startDisplay()

@@ -39,7 +39,7 @@ func TestAnEntryForAMovedProgramIsMended(t *testing.T) {
 	s := open(t, home)
 	s.WaitForText("has moved: " + former)
 	s.Capture("settings-trouble")
-	s.Press("Start this one")
+	s.Press("Use this copy")
 	s.WaitForNoText("has moved")
 	if said := home.Run("autostart"); said != "Patchbay starts when you log in.\n" {
 		t.Errorf("the command says %q", said)

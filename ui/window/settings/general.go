@@ -17,13 +17,13 @@ type autostart struct {
 	mend   *kit.Button
 }
 
-const autostartNote = "Editors find your servers without your starting Patchbay first."
+const autostartNote = "Has your servers ready before an editor asks for them."
 
 func newAutostart(p *pane) *autostart {
 	set := func(on bool) {
 		p.change(nil, func(ctx context.Context) error { return p.env.Gateway.SetAutostart(ctx, on) }, p.env.Report)
 	}
-	a := &autostart{note: kit.NewParagraph(autostartNote), toggle: kit.NewToggle(set), mend: kit.NewButton("Start this one", nil, func() { set(true) })}
+	a := &autostart{note: kit.NewParagraph(autostartNote), toggle: kit.NewToggle(set), mend: kit.NewButton("Use this copy", nil, func() { set(true) })}
 	a.mend.Hide()
 	a.row = kit.Setting("Start at login", a.note, a.mend, a.toggle)
 	return a

@@ -119,11 +119,10 @@ func (p *pane) reportButton() *kit.Button {
 				return
 			}
 			p.env.Open(&kit.Dialog{
-				Title: "Diagnostics", Width: 640, DismissText: "Close",
+				Title: "Diagnostics", Width: 800, DismissText: "Close",
 				Body: kit.Column(kit.Gap,
 					kit.NewParagraph("Secrets are masked. It does name your servers, their programs and their hosts.").Muted(),
 					kit.NewCode(p.env.Tasks, report)),
-				Confirm: kit.NewCopyButton(p.env.Tasks, "Copy report", func() string { return report }).Primary(),
 			})
 		})
 	})

@@ -111,7 +111,7 @@ func TestTheme(t *testing.T) {
 func TestReportIsShownAndCopied(t *testing.T) {
 	s := open(t, newHome(t, harness.Servers{"git": {Command: "no-such-program"}}))
 	s.Press("Make report")
-	s.Press("Copy report")
+	s.Press("Copy")
 	s.Capture("settings-report")
 	if report := s.Clipboard(); !strings.HasPrefix(report, "Patchbay ") || !strings.Contains(report, "server git: command not found") {
 		t.Errorf("copied %q", report)
