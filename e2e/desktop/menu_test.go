@@ -61,11 +61,11 @@ func (d *desktop) awaitIcon() *tray {
 	var owner string
 	harness.WaitFor(d.t, "the icon", func() bool {
 		var icons []string
-		if d.watcherProperty("RegisteredStatusNotifierItems").Store(&icons) != nil || len(icons) != 1 {
-			return false
-		}
-		owner, _, _ = strings.Cut(icons[0], "/")
-		return d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, owner).Store(&t.pid) == nil
+		// The list may still hold the icon of a process that has gone.
+		return d.watcherProperty("RegisteredStatusNotifierItems").Store(&icons) == nil && slices.ContainsFunc(icons, func(icon string) bool {
+			owner, _, _ = strings.Cut(icon, "/")
+			return d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, owner).Store(&t.pid) == nil
+		})
 	})
 	t.icon = d.bus.Object(owner, "/StatusNotifierItem")
 	var path dbus.ObjectPath
