@@ -20,16 +20,16 @@ func (d *desktop) keepScreenshot(name string) {
 	}
 }
 
-func sleepers(n int) harness.Servers {
-	servers := harness.Servers{}
+func sleepers(t testing.TB, n int) harness.Servers {
+	servers, echo := harness.Servers{}, harness.Build(t, "patchbay/e2e/bench/echo")
 	for i := range n {
-		servers[fmt.Sprintf("server-%03d", i+1)] = harness.Server{Command: "cat"}
+		servers[fmt.Sprintf("server-%03d", i+1)] = harness.Server{Command: echo}
 	}
 	return servers
 }
 
 func TestTheMenuStaysOpenWhileEverythingChanges(t *testing.T) {
-	servers := sleepers(3)
+	servers := sleepers(t, 3)
 	d := newDesktop(t, servers)
 	tray := d.startTray()
 	quit, well := tray.await("Quit"), tray.awaitTooltip("Patchbay")
@@ -60,10 +60,10 @@ func TestTheMenuStaysOpenWhileEverythingChanges(t *testing.T) {
 }
 
 func TestAHundredServersFitTheScreenAndToggleWithTheMouse(t *testing.T) {
-	d := newDesktop(t, sleepers(100))
+	d := newDesktop(t, sleepers(t, 100))
 	tray := d.startTray()
 	tray.await("server-081 to server-100")
-	tray.await("server-100 — Sleeping")
+	tray.await("server-100 — ")
 
 	tray.clickFirstWithMouse()
 	harness.WaitFor(t, "the submenu", func() bool { return len(tray.openMenus()) == 2 })

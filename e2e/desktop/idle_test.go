@@ -20,7 +20,7 @@ var idleServers = flag.Int("idle-servers", 10, "how many sleeping servers Benchm
 // BenchmarkIdle watches tray and gateway for a minute in which nothing happens,
 // after one real server has been started and called.
 func BenchmarkIdle(b *testing.B) {
-	servers := sleepers(*idleServers)
+	servers := sleepers(b, *idleServers)
 	servers["memory"] = always(harness.Memory(b))
 	d := newDesktop(b, servers)
 	tray := d.startTray()
