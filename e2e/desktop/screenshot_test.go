@@ -40,7 +40,7 @@ func TestScreenshots(t *testing.T) {
 			for _, label := range []string{"everything — Running", "files — Running", "git — Failed", "memory — Running"} {
 				tray.await(label)
 			}
-			tray.click("Settings")
+			tray.click("Open Patchbay")
 			id, _ := d.awaitWindow()
 			d.awaitListening(id)
 			d.run("xdotool", "windowmove", "--sync", id, "430", "56")
