@@ -20,33 +20,38 @@ func (d *desktop) keepScreenshot(name string) {
 	}
 }
 
-func sleepers(t testing.TB, n int) harness.Servers {
-	servers, echo := harness.Servers{}, harness.Build(t, "patchbay/e2e/bench/echo")
+func copies(n int, server harness.Server) harness.Servers {
+	servers := harness.Servers{}
 	for i := range n {
-		servers[fmt.Sprintf("server-%03d", i+1)] = harness.Server{Command: echo}
+		servers[fmt.Sprintf("server-%03d", i+1)] = server
 	}
 	return servers
 }
 
+func switchedOff(server harness.Server) harness.Server {
+	server.Disabled = true
+	return server
+}
+
 func TestTheMenuStaysOpenWhileEverythingChanges(t *testing.T) {
-	servers := sleepers(t, 3)
+	servers := copies(3, switchedOff(harness.Memory(t)))
 	d := newDesktop(t, servers)
 	tray := d.startTray()
 	quit, well := tray.await("Quit"), tray.awaitTooltip("Patchbay")
 	tray.openWithMouse()
+	d.run("xdotool", "mousemove", "--sync", "100", "48") // Off the icon, whose tooltip would cover the menu.
+	look := func() string { return d.run("import", "-silent", "-window", "root", "-crop", "200x150+0+40", "-format", "%#", "info:") }
 	change := func(name string, server harness.Server, label string) {
 		t.Helper()
-		before := tray.openMenus()
+		d.awaitStillScreen()
+		before := look()
 		servers[name] = server
 		d.WriteConfig(harness.Config{Servers: servers})
 		tray.await(label)
-		harness.WaitFor(t, "the open menu to grow", func() bool {
-			now := tray.openMenus()
-			if len(now) != 1 {
-				t.Fatalf("with %s the open menus are %v", name, now)
-			}
-			return now[0].height > before[0].height
-		})
+		harness.WaitFor(t, "the open menu to show it", func() bool { return look() != before })
+		if d.awaitStillScreen(); len(tray.openMenus()) != 1 {
+			t.Fatalf("%s closed the menu", name)
+		}
 	}
 
 	change("a mute one", always(harness.Server{Command: "sleep", Args: []string{"600"}}), "a mute one — Starting")
@@ -60,10 +65,10 @@ func TestTheMenuStaysOpenWhileEverythingChanges(t *testing.T) {
 }
 
 func TestAHundredServersFitTheScreenAndToggleWithTheMouse(t *testing.T) {
-	d := newDesktop(t, sleepers(t, 100))
+	d := newDesktop(t, copies(100, switchedOff(harness.Memory(t))))
 	tray := d.startTray()
 	tray.await("server-081 to server-100")
-	tray.await("server-100 — ")
+	tray.await("server-100 — Off")
 
 	tray.clickFirstWithMouse()
 	harness.WaitFor(t, "the submenu", func() bool { return len(tray.openMenus()) == 2 })
@@ -72,10 +77,10 @@ func TestAHundredServersFitTheScreenAndToggleWithTheMouse(t *testing.T) {
 	if page := menus[1]; menus[0].height > 600 || page.height > 600 {
 		t.Errorf("the menus are %+v", menus)
 	}
-	d.Run("disable", "server-002")
-	tray.await("server-002 — Off")
+	d.Run("enable", "server-002")
+	tray.await("server-002 — Running")
 	d.keepScreenshot("hundred")
 	x := fmt.Sprint(menus[1].left + 60)
 	d.run("xdotool", "mousemove", "--sync", x, "74", "mousemove", "--sync", x, fmt.Sprint(menus[1].top+18), "click", "1")
-	tray.await("server-001 — Off")
+	tray.await("server-001 — Running")
 }

@@ -3,7 +3,6 @@
 package desktop
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,17 +14,16 @@ import (
 	"patchbay/e2e/harness"
 )
 
-var idleServers = flag.Int("idle-servers", 10, "how many sleeping servers BenchmarkIdle has")
-
 // BenchmarkIdle watches tray and gateway for a minute in which nothing happens,
-// after one real server has been started and called.
+// with one server that has been called and ten that have gone to sleep.
 func BenchmarkIdle(b *testing.B) {
-	servers := sleepers(b, *idleServers)
+	servers := copies(10, harness.Memory(b))
 	servers["memory"] = always(harness.Memory(b))
 	d := newDesktop(b, servers)
 	tray := d.startTray()
 	tray.await("memory — Running")
 	d.Run("call", "memory", "read_graph")
+	harness.WaitFor(b, "the others to sleep", func() bool { return tray.items()[0].label == "11 servers · 1 running" && tray.await("server-010 — Sleeping ·").checked })
 	process := fmt.Sprint("/proc/", tray.pid)
 
 	ticks, wakes := cpuTicks(b, process), wakeUps(b, process)
