@@ -9,11 +9,7 @@ import (
 )
 
 // RaiseWindow asks the open window to come to the front, and to show place.
-func (c *Client) RaiseWindow(ctx context.Context, places ...api.Place) error {
-	var place api.Place
-	if len(places) > 0 {
-		place = places[0]
-	}
+func (c *Client) RaiseWindow(ctx context.Context, place api.Place) error {
 	body, err := json.Marshal(place)
 	if err != nil {
 		return err
