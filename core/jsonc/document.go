@@ -38,20 +38,24 @@ type Document struct {
 	code    []byte
 	locator *textfile.Locator
 	root    Node
+	// depth is how many levels of objects and lists have nodes.
+	depth int
 }
 
 // Parse reads a file in any encoding that textfile knows. The caller must not
 // change data afterwards. An error is a *SyntaxError.
-func Parse(data []byte) (*Document, error) {
+func Parse(data []byte) (*Document, error) { return parseData(data, MaxDepth) }
+
+func parseData(data []byte, depth int) (*Document, error) {
 	text, encoding, err := textfile.Decode(data)
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
 		return nil, &SyntaxError{bad.Position, bad.Error(), "Save the file as UTF-8."}
 	}
-	return parseText(text, encoding)
+	return parseText(text, encoding, depth)
 }
 
-func parseText(text []byte, encoding textfile.Encoding) (*Document, error) {
-	d := &Document{encoding: encoding, text: text, locator: textfile.NewLocator(text)}
+func parseText(text []byte, encoding textfile.Encoding, depth int) (*Document, error) {
+	d := &Document{encoding: encoding, text: text, locator: textfile.NewLocator(text), depth: depth}
 	if found := d.parse(); found != nil {
 		return nil, &SyntaxError{d.locator.Locate(found.offset), found.message, found.hint}
 	}
@@ -66,8 +70,12 @@ func (d *Document) parse() *fault {
 	if skipSpace(d.code, 0) == len(d.code) {
 		return nil
 	}
-	root, err := hujson.Parse(d.code)
-	if err != nil {
+	code, valid := d.code, true
+	if d.depth < MaxDepth {
+		code, valid = hollow(d.code, d.depth)
+	}
+	root, err := hujson.Parse(code)
+	if !valid || err != nil {
 		return diagnose(d.code)
 	}
 	d.root = Node{&root}

@@ -27,7 +27,7 @@ func (d *Document) apply(splices ...splice) (*Document, error) {
 		text = append(append(text, d.text[done:s.start]...), s.text...)
 		done = s.end
 	}
-	edited, err := parseText(append(text, d.text[done:]...), d.encoding)
+	edited, err := parseText(append(text, d.text[done:]...), d.encoding, d.depth)
 	if err != nil {
 		return nil, fmt.Errorf("the edit would break the file: %w", err)
 	}

@@ -1,0 +1,145 @@
+package inplace
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
+)
+
+// jsonDocument has nodes only down to its entries, since some editors keep
+// tens of megabytes of history in the same file.
+type jsonDocument struct {
+	*jsonc.Document
+	path []string
+}
+
+func parseJSON(data []byte, path []string) (document, error) {
+	doc, err := jsonc.ParseShallow(data, len(path)+1)
+	if fault, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
+		return nil, &Error{fault.Line, fault.Message, fault.Hint}
+	}
+	node, subject := doc.Root(), "the file"
+	for depth := 0; ; depth++ {
+		if kind := node.Kind(); kind != jsonc.Object && kind != jsonc.Absent && (kind != jsonc.Null || depth == 0) {
+			return nil, &Error{doc.Position(node).Line, fmt.Sprintf("%s holds %s, not an object", subject, kind), ""}
+		}
+		if depth == len(path) {
+			return jsonDocument{doc, path}, nil
+		}
+		subject = path[depth]
+		if same := named(node, subject); len(same) > 1 {
+			return nil, &Error{doc.Position(same[1].Key).Line, subject + " stands here for the second time", "Merge the two."}
+		}
+		node = node.Get(subject)
+	}
+}
+
+func named(object jsonc.Node, name string) []jsonc.Member {
+	return slices.DeleteFunc(slices.Collect(object.Members()), func(m jsonc.Member) bool { return m.Name != name })
+}
+
+func (d jsonDocument) bytes() []byte       { return d.Bytes() }
+func (d jsonDocument) section() jsonc.Node { return d.Root().At(d.path...) }
+
+func (d jsonDocument) size() int {
+	if d.section().Kind() == jsonc.Absent {
+		return -1
+	}
+	return d.section().Len()
+}
+
+// source is nil for a missing entry. Of several with one name, editors take the last.
+func (d jsonDocument) source(name string) []byte {
+	if same := named(d.section(), name); len(same) > 0 {
+		return d.Source(same[len(same)-1].Value)
+	}
+	return nil
+}
+
+func (d jsonDocument) entry(name string) json.RawMessage {
+	value, err := jsonc.Parse(d.source(name))
+	if err != nil || value.Root().Kind() == jsonc.Absent {
+		return nil
+	}
+	return value.Root().JSON()
+}
+
+func (d jsonDocument) equalBut(other document, name string) bool {
+	o := other.(jsonDocument)
+	a, b := d.Root(), o.Root()
+	for _, key := range append(slices.Clone(d.path), name) {
+		others := func(object jsonc.Node) []jsonc.Member {
+			return slices.DeleteFunc(slices.Collect(object.Members()), func(m jsonc.Member) bool { return m.Name == key })
+		}
+		if !slices.EqualFunc(others(a), others(b), func(x, y jsonc.Member) bool {
+			return x.Name == y.Name && bytes.Equal(d.Source(x.Value), o.Source(y.Value))
+		}) {
+			return false
+		}
+		a, b = a.Get(key), b.Get(key)
+	}
+	return true
+}
+
+func (d jsonDocument) propose(doc *jsonc.Document, err error) []document {
+	if err != nil {
+		return nil
+	}
+	return []document{jsonDocument{doc, d.path}}
+}
+
+func (d jsonDocument) add(name string, value json.RawMessage, model document) []document {
+	path := append(slices.Clone(d.path), name)
+	doc, err := d.EnsureRoot()
+	if err == nil {
+		doc, err = putJSON(doc, path, value)
+	}
+	if model, ok := model.(jsonDocument); ok && err == nil {
+		wording := splitLines(model.source(name))
+		doc, err = doc.Replace(doc.Root().At(path...), wording.join(textfile.LineEnd(doc.Source(doc.Root()))))
+	}
+	return d.propose(doc, err)
+}
+
+// putJSON appends to the deepest object on the path that is there, in one edit.
+func putJSON(doc *jsonc.Document, path []string, value json.RawMessage) (*jsonc.Document, error) {
+	last := len(path) - 1
+	switch parent := doc.Root().At(path[:last]...); parent.Kind() {
+	case jsonc.Object:
+		return doc.Append(parent, path[last], value)
+	case jsonc.Null:
+		doc, err := doc.Replace(parent, "{}")
+		if err != nil {
+			return nil, err
+		}
+		return putJSON(doc, path, value)
+	}
+	return putJSON(doc, path[:last], fmt.Appendf(nil, "{%s:%s}", Quote(path[last]), value))
+}
+
+func (d jsonDocument) remove(name string) []document {
+	return d.propose(d.Remove(d.section(), d.section().Index(name)))
+}
+
+func (d jsonDocument) removeSection() []document {
+	last := len(d.path) - 1
+	if len(bytes.Trim(d.Source(d.section()), "{} \t\r\n")) > 0 {
+		return nil // It holds a comment.
+	}
+	parent := d.Root().At(d.path[:last]...)
+	return d.propose(d.Remove(parent, parent.Index(d.path[last])))
+}
+
+// Quote writes text as a string that JSON, TOML and YAML all read alike.
+func Quote(text string) string {
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // Any string encodes.
+	return string(bytes.TrimSpace(quoted.Bytes()))
+}

@@ -1,0 +1,185 @@
+package inplace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
+)
+
+const (
+	// maxLinedSize is far below the limit for JSON, as these parsers take some hundred times a file's size.
+	maxLinedSize = 4 << 20
+	// maxValues stops YAML's aliases from multiplying a small file.
+	maxValues = 4 << 20
+)
+
+// tree is a decoded file, whose shape is another program's business.
+type tree = map[string]any
+
+// grammar is a syntax that is edited by whole lines. It finds them by their
+// looks, which can deceive: only decode has the last word.
+type grammar interface {
+	decode(text []byte) (tree, error)
+	add(d *linedDocument, name string, value jsonc.Node, model *linedDocument) []lines
+	remove(d *linedDocument, name string) []lines
+	removeSection(d *linedDocument) []lines
+}
+
+type linedDocument struct {
+	grammar  grammar
+	section  Section
+	encoding textfile.Encoding
+	lines    lines
+	// rest is the file's tree without the section.
+	rest       tree
+	hasSection bool
+	// entries are in the file's order if Listed, and otherwise in that of their names.
+	entries []namedValue
+}
+
+type namedValue struct {
+	name  string
+	value any
+}
+
+func parseLined(data []byte, section Section, g grammar) (document, error) {
+	if len(data) > maxLinedSize {
+		return nil, &Error{Message: "the file is larger than the limit of 4 MiB for TOML and YAML"}
+	}
+	text, encoding, err := textfile.Decode(data)
+	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
+		return nil, &Error{bad.Line, bad.Error(), "Save the file as UTF-8."}
+	}
+	return linedDocument{grammar: g, section: section, encoding: encoding}.with(splitLines(text))
+}
+
+// with parses other lines as the same kind of file.
+func (d linedDocument) with(all lines) (document, error) {
+	root, err := d.grammar.decode([]byte(all.join("\n")))
+	if err != nil {
+		return nil, err
+	}
+	budget := maxValues
+	if makeComparable(root, &budget); budget < 0 {
+		return nil, &Error{Message: "its aliases expand to more than 4 million values"}
+	}
+	key := d.key()
+	held, hasSection := root[key]
+	delete(root, key)
+	d.lines, d.rest, d.hasSection, d.entries = all, root, hasSection, nil
+	list, isList := held.([]any)
+	table, isTable := held.(tree)
+	switch {
+	case held != nil && d.section.Listed && !isList:
+		return nil, &Error{Message: key + " is not a list"}
+	case held != nil && !d.section.Listed && !isTable:
+		return nil, &Error{Message: key + " does not hold entries by name"}
+	}
+	for _, item := range list {
+		fields, _ := item.(tree)
+		name, _ := fields["name"].(string)
+		d.entries = append(d.entries, namedValue{name, item})
+	}
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		d.entries = append(d.entries, namedValue{name, table[name]})
+	}
+	return &d, nil
+}
+
+// makeComparable turns NaN, which equals nothing, and the infinities into text.
+func makeComparable(value any, budget *int) any {
+	if *budget--; *budget < 0 {
+		return nil
+	}
+	switch value := value.(type) {
+	case tree:
+		for key, inner := range value {
+			value[key] = makeComparable(inner, budget)
+		}
+	case []any:
+		for i, inner := range value {
+			value[i] = makeComparable(inner, budget)
+		}
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Sprint(value)
+		}
+	}
+	return value
+}
+
+func (d *linedDocument) key() string   { return d.section.Path[0] }
+func (d *linedDocument) bytes() []byte { return d.encoding.Encode([]byte(d.lines.join(""))) }
+
+func (d *linedDocument) size() int {
+	if !d.hasSection {
+		return -1
+	}
+	return len(d.entries)
+}
+
+func (d *linedDocument) index(name string) int {
+	return slices.IndexFunc(d.entries, func(e namedValue) bool { return e.name == name })
+}
+
+func (d *linedDocument) entry(name string) json.RawMessage {
+	i := d.index(name)
+	if i < 0 {
+		return nil
+	}
+	value, err := json.Marshal(d.entries[i].value)
+	if err != nil {
+		return json.RawMessage("null")
+	}
+	return value
+}
+
+func (d *linedDocument) equalBut(other document, name string) bool {
+	o := other.(*linedDocument)
+	others := func(d *linedDocument) []namedValue {
+		return slices.DeleteFunc(append([]namedValue{}, d.entries...), func(e namedValue) bool { return e.name == name })
+	}
+	return (len(d.rest)+len(o.rest) == 0 || reflect.DeepEqual(d.rest, o.rest)) && reflect.DeepEqual(others(d), others(o))
+}
+
+func (d *linedDocument) propose(proposals []lines) (parsed []document) {
+	for _, all := range proposals {
+		if doc, err := d.with(all); err == nil {
+			parsed = append(parsed, doc)
+		}
+	}
+	return parsed
+}
+
+func (d *linedDocument) add(name string, value json.RawMessage, model document) []document {
+	parsed, err := jsonc.Parse(value)
+	if err != nil {
+		return nil
+	}
+	var proposals []lines
+	if model, ok := model.(*linedDocument); ok {
+		proposals = d.grammar.add(d, name, parsed.Root(), model)
+	}
+	return d.propose(append(proposals, d.grammar.add(d, name, parsed.Root(), nil)...))
+}
+
+func (d *linedDocument) remove(name string) []document { return d.propose(d.grammar.remove(d, name)) }
+func (d *linedDocument) removeSection() []document     { return d.propose(d.grammar.removeSection(d)) }
+
+var (
+	quotation = regexp.MustCompile("\\s*(\".*\"|`.*`|'.{2,}')")
+	bareKey   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+)
+
+// syntaxError keeps a parser's cause, and leaves out what it quotes from the file.
+func syntaxError(language string, line int, cause string) *Error {
+	return &Error{line, fmt.Sprintf("this is not valid %s: %s", language, quotation.ReplaceAllString(cause, "")), ""}
+}

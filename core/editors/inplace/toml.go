@@ -1,0 +1,129 @@
+package inplace
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"patchbay/core/jsonc"
+)
+
+type tomlGrammar struct{}
+
+func (tomlGrammar) decode(text []byte) (tree, error) {
+	var root tree
+	err := toml.Unmarshal(text, &root)
+	if err == nil {
+		return root, nil
+	}
+	line := 0
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = fault.Position()
+	}
+	return nil, syntaxError("TOML", line, strings.TrimPrefix(err.Error(), "toml: "))
+}
+
+// tomlRuns returns the stretches of lines that define keys under a path, from
+// a first header or key to a last value.
+func tomlRuns(all lines, path ...string) (runs []span) {
+	text := []byte(all.join("\n"))
+	var parser unstable.Parser
+	parser.Reset(text)
+	counted, line := uint32(0), 0
+	lineOf := func(offset uint32) int {
+		line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+		return line
+	}
+	var table []string
+	for running := false; parser.NextExpression(); {
+		node := parser.Expression()
+		var key []string
+		place := node.Raw
+		for parts := node.Key(); parts.Next(); {
+			key = append(key, string(parts.Node().Data))
+			if node.Kind != unstable.KeyValue {
+				place = parts.Node().Raw
+			}
+		}
+		if node.Kind == unstable.KeyValue {
+			key = slices.Concat(table, key)
+		} else {
+			table = key
+		}
+		within := len(key) >= len(path) && slices.Equal(key[:len(path)], path)
+		if within && !running {
+			runs = append(runs, span{from: lineOf(place.Offset)})
+		}
+		if running = within; running {
+			runs[len(runs)-1].to = lineOf(place.Offset+place.Length) + 1
+		}
+	}
+	return runs
+}
+
+func (tomlGrammar) add(d *linedDocument, name string, value jsonc.Node, model *linedDocument) (proposals []lines) {
+	var block []string
+	if model != nil {
+		for _, run := range tomlRuns(model.lines, d.key(), name) {
+			block = append(block, model.lines.texts(run)...)
+		}
+	} else {
+		block = []string{"[" + d.key() + "." + tomlKey(name) + "]"}
+		for member := range value.Members() {
+			block = append(block, tomlMember(member))
+		}
+	}
+	if len(d.lines) > 0 {
+		block = slices.Insert(block, 0, "")
+	}
+	if runs := tomlRuns(d.lines, d.key()); len(runs) > 0 {
+		proposals = append(proposals, d.lines.insert(runs[len(runs)-1].to, block...))
+	}
+	return append(proposals, d.lines.insert(len(d.lines), block...))
+}
+
+func (tomlGrammar) remove(d *linedDocument, name string) []lines {
+	edited := d.lines
+	for _, run := range slices.Backward(tomlRuns(d.lines, d.key(), name)) {
+		if run.from > 0 && edited[run.from-1].isBlank() {
+			run.from--
+		}
+		edited = edited.splice(run)
+	}
+	return []lines{edited}
+}
+
+// removeSection has nothing to do: add writes no header for the section itself.
+func (tomlGrammar) removeSection(*linedDocument) []lines { return nil }
+
+func tomlKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return Quote(name)
+}
+
+func tomlMember(m jsonc.Member) string { return tomlKey(m.Name) + " = " + tomlValue(m.Value) }
+
+func tomlValue(value jsonc.Node) string {
+	var items []string
+	for member := range value.Members() {
+		items = append(items, tomlMember(member))
+	}
+	for element := range value.Elements() {
+		items = append(items, tomlValue(element))
+	}
+	switch value.Kind() {
+	case jsonc.Object:
+		return "{ " + strings.Join(items, ", ") + " }"
+	case jsonc.Array:
+		return "[" + strings.Join(items, ", ") + "]"
+	case jsonc.String:
+		return Quote(value.Text())
+	}
+	return value.Text()
+}
