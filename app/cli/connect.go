@@ -1,9 +1,198 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
 
-func (e *env) editorsCommand() *cobra.Command { return &cobra.Command{Use: "editors"} }
+	"github.com/spf13/cobra"
 
-func (e *env) connectCommand() *cobra.Command { return &cobra.Command{Use: "connect"} }
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/editors"
+	"patchbay/core/secret"
+	"patchbay/core/trust"
+)
 
-func (e *env) disconnectCommand() *cobra.Command { return &cobra.Command{Use: "disconnect"} }
+var (
+	errUnconfirmed = errors.New("nothing was changed; run this again with --yes, or in a terminal")
+	errDeclined    = errors.New("nothing was changed")
+)
+
+// editors works on the files itself, since this terminal's variables say best where they are.
+func (e *env) editors() (*editors.Manager, error) {
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		cfg = config.Default()
+	} else if err != nil {
+		return nil, err
+	}
+	return editors.New(e.home, editors.ThisMachine(), trust.Open(e.home.Trust()), secret.Open(string(e.home), cfg.Secrets)), nil
+}
+
+func completeEditor(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		ids = editorIDs()
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func editorIDs() (ids []string) {
+	for _, editor := range editors.All() {
+		ids = append(ids, editor.ID)
+	}
+	return ids
+}
+
+func (e *env) connectCommand() *cobra.Command {
+	var yes, snippet bool
+	var how api.Connecting
+	cmd := e.reporting(&cobra.Command{
+		Use: "connect EDITOR", Short: "Point an editor at Patchbay", Args: takes(1, 1), ValidArgsFunction: completeEditor,
+		Long: "Add one entry, named " + editors.EntryName + ", to an editor's own settings. It shows the change first, and\n" +
+			"backs the file up. For any other client, --snippet prints an entry to paste.\n\nEditors: " + strings.Join(editorIDs(), ", "),
+		Example: "  patchbay connect cursor\n  patchbay connect my-agent --snippet",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			manager, err := e.editors()
+			if err != nil {
+				return err
+			} else if snippet {
+				return e.printSnippet(cmd, manager, args[0])
+			} else if _, err := editors.Lookup(args[0]); err != nil {
+				return fmt.Errorf("%w\nFor any other client, `patchbay connect NAME --snippet` prints an entry to paste", err)
+			}
+			change, err := e.changeEditor(cmd, yes, "Connect", func(preview, agreed bool) (api.EditorChange, error) {
+				return manager.Connect(cmd.Context(), args[0], api.Connecting{Preview: preview, Replace: how.Replace || agreed})
+			})
+			switch {
+			case err != nil || e.json:
+				return err
+			case len(change.Steps) == 0:
+				say(cmd, "%s already has Patchbay's entry.", change.Name)
+				return nil
+			}
+			say(cmd, "%s is set up. Restart it; `patchbay editors` shows when it has connected.", change.Name)
+			if change.Transport == api.HTTP {
+				return e.offerAutostart(cmd, !yes)
+			}
+			return nil
+		},
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the change without asking")
+	cmd.Flags().BoolVar(&how.Replace, "replace", false, "take the place of another entry named "+editors.EntryName)
+	cmd.Flags().BoolVar(&snippet, "snippet", false, "only print the entry, with its token, to paste by hand")
+	return cmd
+}
+
+func (e *env) disconnectCommand() *cobra.Command {
+	var yes bool
+	cmd := e.reporting(&cobra.Command{
+		Use: "disconnect EDITOR", Short: "Undo a connect, and put back what an import took out", Args: takes(1, 1), ValidArgsFunction: completeEditor,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			manager, err := e.editors()
+			if err != nil {
+				return err
+			}
+			change, err := e.changeEditor(cmd, yes, "Disconnect", func(preview, _ bool) (api.EditorChange, error) {
+				return manager.Disconnect(cmd.Context(), args[0], api.Disconnecting{Preview: preview})
+			})
+			switch {
+			case err != nil || e.json:
+			case len(change.Steps) == 0:
+				say(cmd, "%s is not connected.", change.Name)
+			default:
+				say(cmd, "Disconnected %s.", change.Name)
+			}
+			return err
+		},
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the change without asking")
+	return cmd
+}
+
+// changeEditor previews and asks, unless yes. Agreed tells act that the person has seen and accepted a replacement.
+func (e *env) changeEditor(cmd *cobra.Command, yes bool, verb string, act func(preview, agreed bool) (api.EditorChange, error)) (change api.EditorChange, err error) {
+	if !yes {
+		if change, err = act(true, false); err == nil {
+			err = e.printChange(cmd, change)
+		}
+		if err != nil || len(change.Steps) == 0 {
+			return change, err
+		} else if e.json || !isInteractive(cmd) {
+			return change, errUnconfirmed
+		}
+		if agreed, err := confirm(cmd, verb+" "+change.Name+"?"); err != nil {
+			return change, err
+		} else if !agreed {
+			return change, errDeclined
+		}
+	}
+	err = e.edit(cmd, func() (err error) {
+		change, err = act(false, change.Replaces)
+		return err
+	})
+	if err == nil && yes {
+		change.Entry = ""
+		err = e.printChange(cmd, change)
+	}
+	return change, err
+}
+
+func (e *env) printChange(cmd *cobra.Command, change api.EditorChange) error {
+	if e.json {
+		return printJSON(cmd, change)
+	}
+	for _, step := range change.Steps {
+		say(cmd, "%s", step)
+	}
+	if change.Entry != "" {
+		say(cmd, "\n  %s\n", strings.ReplaceAll(change.Entry, "\n", "\n  "))
+	}
+	for _, warning := range change.Warnings {
+		remark(cmd, "Note: %s", warning)
+	}
+	return nil
+}
+
+func (e *env) printSnippet(cmd *cobra.Command, manager *editors.Manager, client string) error {
+	var snippet api.Snippet
+	err := e.edit(cmd, func() (err error) {
+		snippet, err = manager.Snippet(cmd.Context(), client)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, snippet)
+	case snippet.HTTP == "":
+		say(cmd, "%s", snippet.Stdio)
+		return nil
+	}
+	say(cmd, "%s", snippet.HTTP)
+	if snippet.Stdio != "" {
+		remark(cmd, "\nIf it can only run commands, give it this instead:\n%s", snippet.Stdio)
+	}
+	return nil
+}
+
+// offerAutostart follows a connect over HTTP, since such an editor cannot start Patchbay itself.
+func (e *env) offerAutostart(cmd *cobra.Command, ask bool) error {
+	entry, err := e.home.Autostart()
+	if err != nil {
+		return err
+	}
+	if state, _ := entry.State(); state.On { // One that cannot be read is offered too.
+		return nil
+	}
+	const reason = "After a reboot, editors find nothing until Patchbay runs."
+	if !ask || !isInteractive(cmd) {
+		remark(cmd, "%s `patchbay autostart on` starts it at login.", reason)
+		return nil
+	}
+	if agreed, err := confirm(cmd, reason+" Start it at login?"); !agreed {
+		return err
+	}
+	return entry.Set(true)
+}

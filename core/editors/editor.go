@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/core/api"
 	"patchbay/core/editors/inplace"
 )
 
@@ -73,6 +74,14 @@ func (e Editor) Found(m Machine) bool {
 	file := e.File(m)
 	folder := filepath.Dir(file)
 	return exists(file) || folder != filepath.Clean(m.Home) && exists(folder) || e.command != "" && m.HasCommand(e.command)
+}
+
+// Transport is how the editor reaches Patchbay.
+func (e Editor) Transport() api.Transport {
+	if e.entry == "" {
+		return api.Stdio
+	}
+	return api.HTTP
 }
 
 func exists(path string) bool {

@@ -1,5 +1,107 @@
 // Package editors knows where editors keep their MCP servers, and connects them to Patchbay.
+//
+// For each file that it changes it keeps a baseline: a backup of the file as it
+// would be without Patchbay. While the file is as Patchbay left it, a disconnect
+// restores the baseline. Otherwise it removes our entry, and copies from the
+// baseline the entries that were taken out.
 package editors
 
-// Manager acts on the editors of one user.
-type Manager struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"patchbay/core/api"
+	"patchbay/core/editors/inplace"
+	"patchbay/core/home"
+	"patchbay/core/secret"
+	"patchbay/core/trust"
+	"patchbay/platform"
+)
+
+const (
+	lockPatience = time.Minute
+	lockPoll     = 10 * time.Millisecond
+)
+
+// Manager acts on the editors of one user. It is safe for concurrent use, also
+// with other processes, and needs no running gateway. Its refusals are *api.Error.
+type Manager struct {
+	home    home.Dir
+	machine Machine
+	clients *trust.File
+	secrets *secret.Store
+	program func() (string, error)
+	// reached is told of each step of a write that a crash could follow. Its error stands for the crash.
+	reached func(step string) error
+
+	mu      sync.Mutex
+	glances map[string]glance
+}
+
+// New returns a Manager, without touching the disk.
+func New(dir home.Dir, machine Machine, clients *trust.File, secrets *secret.Store) *Manager {
+	return &Manager{
+		home: dir, machine: machine, clients: clients, secrets: secrets, program: platform.OwnProgram,
+		reached: func(string) error { return nil }, glances: map[string]glance{},
+	}
+}
+
+// job is one operation on one editor.
+type job struct {
+	*Manager
+	editor  Editor
+	records *records
+	record  *editorRecord
+}
+
+// run does work under the home's lock, which a preview does not need.
+func (m *Manager) run(ctx context.Context, id string, preview bool, work func(job) error) error {
+	editor, err := Lookup(id)
+	if err != nil {
+		return &api.Error{Status: http.StatusNotFound, Message: err.Error()}
+	}
+	if !preview {
+		if err := m.home.Create(); err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(ctx, lockPatience)
+		defer cancel()
+		lock := flock.New(m.homeFile("editors.lock"))
+		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+			return fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+		}
+		defer lock.Close()
+	}
+	all, err := readRecords(m.homeFile(recordsFile))
+	if err != nil {
+		return err
+	}
+	return work(job{m, editor, all, all.of(editor.ID)})
+}
+
+func (m *Manager) homeFile(name string) string { return filepath.Join(string(m.home), name) }
+
+// refusal says why a file is left as it is.
+func refusal(path string, err error) *api.Error {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return known
+	}
+	refused := &api.Error{Status: http.StatusUnprocessableEntity}
+	if fault, ok := errors.AsType[*inplace.Error](err); ok {
+		refused.Hint = fault.Hint
+	} else if fault, ok := errors.AsType[*secret.Error](err); ok {
+		refused.Hint = fault.Hint()
+	} else if fault, ok := errors.AsType[*fs.PathError](err); ok && fault.Path == path {
+		err = fault.Err
+	}
+	refused.Message = fmt.Sprintf("%s: %v", path, err)
+	return refused
+}

@@ -3,6 +3,9 @@ package editors
 import (
 	"context"
 	"errors"
+	"slices"
+
+	"patchbay/core/editors/inplace"
 )
 
 // Imported says what an import did with one of an editor's files.
@@ -23,6 +26,72 @@ type Entry struct {
 	Name string   `json:"name"`
 }
 
+func (e Entry) equal(other Entry) bool {
+	return e.Name == other.Name && slices.Equal(e.Path, other.Path)
+}
+
+func names(entries []Entry) []string {
+	all := []string{}
+	for _, entry := range entries {
+		all = append(all, entry.Name)
+	}
+	return all
+}
+
+var errNotItsFile = errors.New("that is not one of the editor's own files")
+
 // AfterImport takes imported entries out of an editor's file, so that they do
 // not run twice. Disconnect puts them back.
-func (m *Manager) AfterImport(context.Context, Imported) error { return errors.ErrUnsupported }
+func (m *Manager) AfterImport(ctx context.Context, imported Imported) error {
+	return m.run(ctx, imported.Editor, false, func(j job) error {
+		var err error
+		if imported.Secrets {
+			j.record.Encrypt = true
+			if err = j.records.save(); err == nil {
+				err = j.tendBackups(ctx)
+			}
+		}
+		if err == nil && len(imported.Take) > 0 {
+			err = retrying(func() error { return j.take(ctx, imported.File, imported.Take) })
+		}
+		if err != nil {
+			return refusal(imported.File, err)
+		}
+		return nil
+	})
+}
+
+func (j job) take(ctx context.Context, path string, entries []Entry) error {
+	if !slices.Contains(j.files(), path) {
+		return errNotItsFile
+	}
+	before, err := read(path)
+	if err != nil {
+		return err
+	}
+	after := before
+	var taken []Entry
+	err = j.bySection(entries, func(section inplace.Section, entries []Entry) error {
+		file, err := j.parse(after, section)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if value := file.Entry(entry.Name); value == nil || entry.Name == EntryName && j.isOurs(value) {
+				continue
+			}
+			if file, err = file.Remove(entry.Name); err != nil {
+				return err
+			}
+			if slices.Equal(entry.Path, j.editor.Section.Path) {
+				entry.Path = nil
+			}
+			after.data, taken = file.Bytes(), append(taken, entry)
+		}
+		return nil
+	})
+	if err != nil || len(taken) == 0 {
+		return err
+	}
+	return j.write(ctx, path, before, after, taken)
+}

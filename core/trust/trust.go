@@ -25,6 +25,9 @@ import (
 	"patchbay/platform"
 )
 
+// TokenPrefix starts every client's token.
+const TokenPrefix = "pbc_"
+
 const (
 	formatVersion = 1
 	lockPatience  = 10 * time.Second
@@ -67,8 +70,11 @@ type File struct {
 }
 
 type credential struct {
-	client Client
-	token  []byte
+	client  Client
+	token   []byte
+	created time.Time
+	// visited is in Unix nanoseconds, or 0, and passes from one reading of the file to the next.
+	visited *atomic.Int64
 }
 
 // Open does not read the file: until Reload, no token is known.
@@ -80,13 +86,20 @@ func Open(path string) *File {
 
 // Identify returns the client whose token this is, in constant time and without the disk.
 func (f *File) Identify(token string) (client Client, ok bool) {
-	offered := []byte(token)
-	for _, known := range *f.clients.Load() {
-		if subtle.ConstantTimeCompare(offered, known.token) == 1 {
-			client, ok = known.client, true
+	if known := f.find(token); known != nil {
+		return known.client, true
+	}
+	return Client{}, false
+}
+
+func (f *File) find(token string) (found *credential) {
+	offered, all := []byte(token), *f.clients.Load()
+	for i := range all {
+		if subtle.ConstantTimeCompare(offered, all[i].token) == 1 {
+			found = &all[i]
 		}
 	}
-	return client, ok
+	return found
 }
 
 // Reload takes in what other processes have written.
@@ -109,7 +122,7 @@ func (f *File) Token(name string) (token string, err error) {
 		if token = doc.Clients[name].Token; token != "" {
 			return false, nil
 		}
-		token = "pbc_" + rand.Text()
+		token = TokenPrefix + rand.Text()
 		doc.Clients[name] = record{Token: token, Created: time.Now().UTC().Truncate(time.Second)}
 		return true, nil
 	})
@@ -181,9 +194,14 @@ func (f *File) write(doc document) error {
 func (f *File) adopt(doc document) {
 	var clients []credential
 	for name, entry := range doc.Clients {
-		if entry.Token != "" {
-			clients = append(clients, credential{Client{name, entry.Token}, []byte(entry.Token)})
+		if entry.Token == "" {
+			continue
 		}
+		visited := &atomic.Int64{}
+		if old := f.find(entry.Token); old != nil {
+			visited = old.visited
+		}
+		clients = append(clients, credential{Client{name, entry.Token}, []byte(entry.Token), entry.Created, visited})
 	}
 	f.clients.Store(&clients)
 }

@@ -1,3 +1,52 @@
 package handler
 
-func (b Backend) editorRoutes(router) {}
+import (
+	"net/http"
+
+	"patchbay/core/api"
+)
+
+func (b Backend) editorRoutes(route router) {
+	route(http.MethodGet, "/editors", b.listEditors)
+	route(http.MethodPost, "/editors/{id}/connect", answering(b.connectEditor))
+	route(http.MethodPost, "/editors/{id}/disconnect", answering(b.disconnectEditor))
+	route(http.MethodPut, "/clients/{name}/snippet", b.snippet)
+}
+
+func (b Backend) listEditors(w http.ResponseWriter, r *http.Request) error {
+	list, err := b.Editors.List(r.Context())
+	if err != nil {
+		return err
+	}
+	tools := 0
+	for _, s := range b.Servers.All() {
+		if status := s.Status(); status.Enabled {
+			tools += status.Tools
+		}
+	}
+	for i := range list.Editors {
+		list.Editors[i].Tools = &tools
+	}
+	writeJSON(w, http.StatusOK, list)
+	return nil
+}
+
+func (b Backend) connectEditor(r *http.Request, how api.Connecting) (api.EditorChange, error) {
+	return b.Editors.Connect(r.Context(), r.PathValue("id"), how)
+}
+
+func (b Backend) disconnectEditor(r *http.Request, how api.Disconnecting) (api.EditorChange, error) {
+	change, err := b.Editors.Disconnect(r.Context(), r.PathValue("id"), how)
+	if err == nil && !how.Preview {
+		err = b.Reload(r.Context()) // This ends the sessions of the revoked token.
+	}
+	return change, err
+}
+
+func (b Backend) snippet(w http.ResponseWriter, r *http.Request) error {
+	snippet, err := b.Editors.Snippet(r.Context(), r.PathValue("name"))
+	if err == nil {
+		writeJSON(w, http.StatusOK, snippet)
+	}
+	return err
+}

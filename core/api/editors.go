@@ -1,0 +1,141 @@
+package api
+
+import (
+	"fmt"
+	"time"
+)
+
+// EditorState says what an editor's file holds under our entry's name.
+type EditorState string
+
+// The states of an editor.
+const (
+	EditorDisconnected EditorState = "disconnected"
+	EditorConnected    EditorState = "connected"
+	// EditorStale has our entry with an old port, program or token.
+	EditorStale EditorState = "stale"
+	// EditorEdited has our entry, changed by someone else.
+	EditorEdited EditorState = "edited"
+	// EditorUnreadable has a file that does not parse.
+	EditorUnreadable EditorState = "unreadable"
+)
+
+// Editors lists every editor that Patchbay knows, found or not.
+type Editors struct {
+	Editors []Editor `json:"editors"`
+}
+
+// Editor is how one editor stands with Patchbay.
+type Editor struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Found bool   `json:"found"`
+	File  string `json:"file"`
+	// Transport is Stdio for an editor that runs the bridge.
+	Transport Transport   `json:"transport"`
+	State     EditorState `json:"state"`
+	// Detail says more about the state, as a sentence.
+	Detail string `json:"detail"`
+	// OwnServers counts the other entries in its file.
+	OwnServers int `json:"ownServers"`
+	// Taken names the entries that an import took out, and that a disconnect puts back.
+	Taken       []string  `json:"taken"`
+	ConnectedAt time.Time `json:"connectedAt,omitzero"`
+	// LastSeen is when its token was last used.
+	LastSeen time.Time `json:"lastSeen,omitzero"`
+	// Tools is how many it is offered, and is absent while the gateway is down.
+	Tools *int `json:"tools,omitempty"`
+	// ToolCap is the most that it takes, or 0 if no limit is known.
+	ToolCap int `json:"toolCap"`
+}
+
+// HasEntry tells whether our entry is in the editor's file, working or not.
+func (e Editor) HasEntry() bool {
+	return e.State == EditorConnected || e.State == EditorStale || e.State == EditorEdited
+}
+
+// IsAwaited tells whether the editor has yet to use the entry. Only that shows that it reads the file.
+func (e Editor) IsAwaited() bool {
+	return e.State == EditorConnected && !e.LastSeen.After(e.ConnectedAt)
+}
+
+// Summary puts an editor's state in plain words.
+func (e Editor) Summary() string {
+	switch {
+	case e.IsAwaited():
+		return "Set up, not seen yet"
+	case e.State == EditorConnected:
+		return "Connected"
+	case e.State == EditorStale:
+		return "Out of date"
+	case e.State == EditorEdited:
+		return "Entry edited"
+	case e.State == EditorUnreadable:
+		return "File unreadable"
+	case !e.Found:
+		return "Not found"
+	}
+	return "Not connected"
+}
+
+// ToolWarning is a sentence from nine tenths of the cap on, since the editor's own tools count too.
+func (e Editor) ToolWarning() string {
+	if !e.HasEntry() || e.Tools == nil || e.ToolCap == 0 || *e.Tools*10 < e.ToolCap*9 {
+		return ""
+	}
+	distance := "close to"
+	if *e.Tools > e.ToolCap {
+		distance = "over"
+	}
+	return fmt.Sprintf("%d tools are %s its limit of %d. Switch off servers or tools that you do not need.", *e.Tools, distance, e.ToolCap)
+}
+
+// Connecting asks for our entry in an editor's file.
+type Connecting struct {
+	// Preview changes nothing.
+	Preview bool `json:"preview,omitempty"`
+	// Replace allows taking the place of someone else's entry of the same name.
+	Replace bool `json:"replace,omitempty"`
+	// File picks among the editor's own files. Empty means the usual one.
+	File string `json:"file,omitempty"`
+}
+
+// Disconnecting asks for all that Patchbay did to an editor to be undone.
+type Disconnecting struct {
+	Preview bool `json:"preview,omitempty"`
+}
+
+// EditorChange is what a connect or disconnect does, or would do. It holds no secret.
+type EditorChange struct {
+	Editor    string    `json:"editor"`
+	Name      string    `json:"name"`
+	Transport Transport `json:"transport"`
+	// Steps are sentences. There are none if nothing needs doing.
+	Steps []string `json:"steps"`
+	// Entry is what a connect writes, in the file's syntax, with the token masked.
+	Entry string `json:"entry,omitempty"`
+	// Replaces says that a connect needs Connecting.Replace.
+	Replaces bool     `json:"replaces,omitempty"`
+	Warnings []string `json:"warnings"`
+}
+
+// Snippet is an entry to paste into a client's settings by hand. It holds the client's token.
+type Snippet struct {
+	Client string `json:"client"`
+	// HTTP is empty for an editor that must run the bridge, and Stdio for one that need not.
+	HTTP  string `json:"http,omitempty"`
+	Stdio string `json:"stdio,omitempty"`
+}
+
+// Backups are the kept copies of an editor's files, oldest first.
+type Backups struct {
+	Backups []Backup `json:"backups"`
+}
+
+// Backup is a copy of an editor's file from before one change.
+type Backup struct {
+	Name      string    `json:"name"`
+	Time      time.Time `json:"time"`
+	Size      int64     `json:"size"`
+	Encrypted bool      `json:"encrypted"`
+}

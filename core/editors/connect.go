@@ -1,0 +1,141 @@
+package editors
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/editors/inplace"
+	"patchbay/core/redact"
+	"patchbay/core/trust"
+	"patchbay/platform"
+)
+
+// Connect writes our entry, with the editor's own token, into its user-level file.
+func (m *Manager) Connect(ctx context.Context, id string, how api.Connecting) (change api.EditorChange, err error) {
+	err = m.run(ctx, id, how.Preview, func(j job) error {
+		t, err := m.target(ctx, j.editor.ID)
+		if err != nil {
+			return err
+		} else if t.url == "" && j.editor.Transport() == api.HTTP {
+			return errNoPort
+		}
+		path := cmp.Or(how.File, j.editor.File(m.machine))
+		if !slices.Contains(j.files(), path) {
+			return refusal(path, errNotItsFile)
+		}
+		err = retrying(func() (err error) {
+			change, err = j.connect(ctx, path, t, how)
+			return err
+		})
+		if _, worded := errors.AsType[*api.Error](err); err == nil || worded {
+			return err
+		}
+		return j.refusalWithSnippet(path, t, err)
+	})
+	return change, err
+}
+
+func (j job) newChange() api.EditorChange {
+	return api.EditorChange{Editor: j.editor.ID, Name: j.editor.Name, Transport: j.editor.Transport(), Steps: []string{}, Warnings: []string{}}
+}
+
+func (j job) connect(ctx context.Context, path string, t target, how api.Connecting) (api.EditorChange, error) {
+	change := j.newChange()
+	before, err := read(path)
+	if err != nil {
+		return change, err
+	}
+	file, err := j.parse(before, j.editor.Section)
+	if err != nil {
+		return change, err
+	}
+	found := file.Entry(EntryName)
+	var old difference
+	if j.isOurs(found) {
+		if old = j.compare(j.editor, found, t); old.state == api.EditorConnected {
+			return change, nil
+		}
+	}
+	change.Replaces = found != nil && old.state == ""
+	j.describeConnect(&change, path, before, old)
+	masked := t
+	masked.token = redact.Mask
+	change.Entry = j.render(j.editor, masked)
+	if err := checkWritable(path); err != nil {
+		return change, err
+	}
+	if how.Preview {
+		// The edit is tried with a stand-in, so that a preview makes no token.
+		_, err := file.Set(EntryName, withMembers(j.entry(j.editor, masked), old.added))
+		return change, err
+	}
+	if change.Replaces && !how.Replace {
+		return change, &api.Error{
+			Status:  http.StatusConflict,
+			Message: fmt.Sprintf("%s already has an entry named %s that is not Patchbay's", path, EntryName),
+			Hint:    fmt.Sprintf("Rename it, or run `patchbay connect %s --replace`; disconnecting puts it back.", j.editor.ID),
+		}
+	}
+	return change, j.writeEntry(ctx, path, before, file, t, old, change.Replaces)
+}
+
+func (j job) writeEntry(ctx context.Context, path string, before content, file *inplace.File, t target, old difference, replaces bool) (err error) {
+	if t.token, err = j.clients.Token(j.editor.ID); err != nil {
+		return err
+	}
+	edited, err := file.Set(EntryName, withMembers(j.entry(j.editor, t), old.added))
+	if err != nil {
+		return err
+	}
+	var taken []Entry
+	if replaces {
+		taken = []Entry{{Name: EntryName}}
+	}
+	if err := j.write(ctx, path, before, content{edited.Bytes(), true}, taken); err != nil {
+		return err
+	}
+	j.record.ConnectedAt = time.Now().UTC()
+	if j.editor.Transport() == api.HTTP {
+		j.record.URL = t.url
+	}
+	return j.records.save()
+}
+
+func (j job) describeConnect(change *api.EditorChange, path string, before content, old difference) {
+	step := "Add the entry %[1]s to %[2]s, after backing it up."
+	switch {
+	case !before.exists:
+		step = "Create %[2]s with the entry %[1]s."
+	case change.Replaces:
+		step = "Replace the entry %[1]s in %[2]s, after backing it up."
+		change.Warnings = append(change.Warnings, "The present entry "+EntryName+" is not Patchbay's. Disconnecting puts it back.")
+	case old.state != "":
+		step = "Write the entry %[1]s in %[2]s anew, after backing it up."
+		change.Warnings = append(change.Warnings, old.detail)
+	}
+	change.Steps = append(change.Steps, fmt.Sprintf(step, EntryName, path))
+	if !j.editor.Found(j.machine) {
+		change.Warnings = append(change.Warnings, j.editor.Name+" was not found on this computer.")
+	}
+	if chain, _ := platform.FollowLinks(path); len(chain) > 1 && change.Transport == api.HTTP {
+		change.Warnings = append(change.Warnings, fmt.Sprintf(
+			"%s is a link, so the token goes into %s. Keep that out of anything that you share.", filepath.Base(path), chain[len(chain)-1]))
+	}
+}
+
+func (j job) refusalWithSnippet(path string, t target, cause error) error {
+	refused := refusal(path, cause)
+	t.token = trust.TokenPrefix + "…"
+	refused.Hint = strings.TrimSpace(fmt.Sprintf(
+		"%s Or add this by hand; `patchbay connect %s --snippet` makes it ready to paste:\n%s",
+		cmp.Or(refused.Hint, "Mend that and try again."), j.editor.ID, j.render(j.editor, t)))
+	return refused
+}

@@ -1,0 +1,102 @@
+package editors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/trust"
+)
+
+// Disconnect undoes all that Patchbay did to an editor's files, and revokes its token.
+func (m *Manager) Disconnect(ctx context.Context, id string, how api.Disconnecting) (change api.EditorChange, err error) {
+	err = m.run(ctx, id, how.Preview, func(j job) error {
+		change = j.newChange()
+		for i, path := range j.files() {
+			err := retrying(func() error { return j.disconnect(ctx, path, how, &change) })
+			// A broken file that the editor does not use, and that we never wrote, is none of our business.
+			if _, recorded := j.record.Files[path]; err != nil && (recorded || i == 0) {
+				refused := refusal(path, err)
+				refused.Hint = strings.TrimSpace(fmt.Sprintf("%s To shut the editor out meanwhile, run `patchbay token %s --revoke`.", refused.Hint, j.editor.ID))
+				return refused
+			}
+		}
+		if _, err := m.clients.ExistingToken(j.editor.ID); errors.Is(err, trust.ErrNoClient) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		change.Steps = append(change.Steps, "Revoke the token of "+j.editor.Name+".")
+		if how.Preview {
+			return nil
+		}
+		return m.clients.Revoke(j.editor.ID)
+	})
+	return change, err
+}
+
+func (j job) disconnect(ctx context.Context, path string, how api.Disconnecting, change *api.EditorChange) error {
+	before, err := read(path)
+	if err != nil {
+		return err
+	}
+	after, err := j.undo(ctx, path, before)
+	if err != nil {
+		return err
+	}
+	changes := !after.equal(before)
+	if changes && how.Preview {
+		err = checkWritable(path)
+	} else if changes {
+		if _, err = j.prepare(ctx, path, before); err == nil {
+			err = j.replace(path, before, after.content)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if changes {
+		change.Steps = append(change.Steps, after.steps(path)...)
+	}
+	if len(after.lost) > 0 {
+		change.Warnings = append(change.Warnings, fmt.Sprintf("Patchbay cannot put back %s. See `patchbay editors backups %s`.",
+			strings.Join(names(after.lost), ", "), j.editor.ID))
+	}
+	if _, recorded := j.record.Files[path]; how.Preview || !recorded && !changes {
+		return nil
+	}
+	return j.forget(ctx, path)
+}
+
+// forget tends the backups first, so that the baseline is still kept this once.
+func (j job) forget(ctx context.Context, path string) error {
+	if err := j.tendBackups(ctx); err != nil {
+		return err
+	}
+	for _, folder := range j.record.Files[path].Folders {
+		_ = os.Remove(folder) // It stays if anything has been put in it.
+	}
+	if delete(j.record.Files, path); len(j.record.Files) == 0 {
+		*j.record = editorRecord{Encrypt: j.record.Encrypt, Files: j.record.Files}
+	}
+	return j.records.save()
+}
+
+func (u undone) steps(path string) (steps []string) {
+	switch {
+	case !u.exists:
+		steps = append(steps, "Delete "+path+", which Patchbay created.")
+	case u.exact:
+		steps = append(steps, "Restore "+path+" exactly as it was without Patchbay.")
+	case u.removed:
+		steps = append(steps, "Remove the entry "+EntryName+" from "+path+", and keep all else.")
+	}
+	if len(u.putBack) > 0 {
+		steps = append(steps, "Put back "+strings.Join(slices.Compact(names(u.putBack)), ", ")+".")
+	}
+	return steps
+}

@@ -1,0 +1,171 @@
+package editors
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/editors/inplace"
+	"patchbay/core/home"
+	"patchbay/core/jsonc"
+	"patchbay/core/trust"
+)
+
+// target is what our entry points at.
+type target struct{ url, token, program string }
+
+// target has no token if the client has none yet, and no URL if the port is only picked at the next start.
+func (m *Manager) target(ctx context.Context, client string) (t target, err error) {
+	if t.program, err = m.program(); err != nil {
+		return t, err
+	}
+	if t.token, err = m.clients.ExistingToken(client); err != nil && !errors.Is(err, trust.ErrNoClient) {
+		return t, err
+	}
+	address, err := m.home.Address(ctx)
+	if errors.Is(err, home.ErrNotRunning) {
+		var cfg *config.Config
+		if cfg, err = config.Open(m.home.Config()).Load(); errors.Is(err, fs.ErrNotExist) {
+			cfg, err = config.Default(), nil
+		}
+		if err == nil {
+			address = cfg.Listen
+		}
+	}
+	if !strings.HasSuffix(address, ":0") {
+		t.url = "http://" + address + "/mcp"
+	}
+	return t, err
+}
+
+var errNoPort = &api.Error{
+	Status:  http.StatusConflict,
+	Message: `"listen" has port 0, so there is no address to give an editor while Patchbay is not running`,
+	Hint:    "Set it to a fixed port.",
+}
+
+// entry returns our entry for an editor, as JSON.
+func (m *Manager) entry(e Editor, t target) json.RawMessage {
+	if e.Transport() == api.HTTP {
+		return json.RawMessage(strings.NewReplacer("$URL", inplace.Quote(t.url), "$BEARER", inplace.Quote("Bearer "+t.token)).Replace(e.entry))
+	}
+	entry := fmt.Sprintf(`{"command": %s, "args": ["stdio", "--client", %s]`, inplace.Quote(t.program), inplace.Quote(e.ID))
+	if !m.isDefaultHome() {
+		entry += fmt.Sprintf(`, "env": {%q: %s}`, home.EnvVar, inplace.Quote(string(m.home)))
+	}
+	return json.RawMessage(entry + "}")
+}
+
+// isDefaultHome asks both with and without our variables, since editors pass only some on to a server.
+func (m *Manager) isDefaultHome() bool {
+	bare := m.machine
+	bare.Getenv = func(string) string { return "" }
+	return string(m.home) == m.machine.app("patchbay") && string(m.home) == bare.app("patchbay")
+}
+
+// isOurs knows our entry by a token, the bridge or the address that it was given, however else it was edited.
+func (j job) isOurs(entry json.RawMessage) bool {
+	return bytes.Contains(entry, []byte("Bearer "+trust.TokenPrefix)) || bytes.Contains(entry, []byte(`"stdio","--client"`)) ||
+		j.record.URL != "" && bytes.Contains(entry, []byte(j.record.URL))
+}
+
+// ownKeys say how a server is reached, or switch it off. Others, such as the
+// tools that need no approval, are the person's or the editor's to add.
+var ownKeys = strings.Fields("type transport command cmd args env envs cwd url uri serverUrl httpUrl headers disabled enabled")
+
+// difference is how an entry of ours departs from the one that we would write.
+type difference struct {
+	state  api.EditorState
+	detail string
+	// added are the members that a reconnect keeps.
+	added []jsonc.Member
+}
+
+func members(object json.RawMessage) jsonc.Node {
+	doc, err := jsonc.Parse(object)
+	if err != nil {
+		return jsonc.Node{}
+	}
+	return doc.Root()
+}
+
+func (m *Manager) compare(e Editor, found json.RawMessage, t target) difference {
+	d := difference{state: api.EditorConnected}
+	have, want := members(found), members(m.entry(e, t))
+	var edited, added []string
+	for member := range have.Members() {
+		isOn := member.Name == "enabled" && member.Value.IsTrue() || member.Name == "disabled" && !member.Value.IsTrue()
+		switch {
+		case want.Index(member.Name) >= 0 || isOn:
+		case slices.Contains(ownKeys, member.Name):
+			edited = append(edited, member.Name)
+		default:
+			d.added, added = append(d.added, member), append(added, member.Name)
+		}
+	}
+	for member := range want.Members() {
+		value := have.Get(member.Name)
+		if value.Kind() != jsonc.Absent && inplace.SameValue(value.JSON(), member.Value.JSON()) {
+			continue
+		}
+		if reason := staleness(member, value, t); reason != "" {
+			d.state, d.detail = api.EditorStale, reason
+		} else if t.url != "" || member.Value.Text() != "" {
+			edited = append(edited, member.Name)
+		}
+	}
+	switch {
+	case len(edited) > 0:
+		d.state, d.detail = api.EditorEdited, "Its entry was changed in "+strings.Join(edited, ", ")+"."
+	case d.state == api.EditorConnected && t.token == "":
+		d.state, d.detail = api.EditorStale, revoked
+	case d.state == api.EditorConnected && len(added) > 0:
+		d.detail = "Its entry has been given " + strings.Join(added, ", ") + ", which Patchbay keeps."
+	}
+	return d
+}
+
+const revoked = "Its token is no longer valid."
+
+// staleness explains a value that Patchbay itself could once have written, and is otherwise "".
+func staleness(want jsonc.Member, have jsonc.Node, t target) string {
+	switch text := have.Text(); {
+	case have.Kind() == jsonc.Absent:
+	case t.url != "" && want.Value.Text() == t.url && isEndpoint(text):
+		return fmt.Sprintf("Its entry points at %s, but Patchbay is at %s.", text, t.url)
+	case want.Name == "command" && strings.HasPrefix(strings.ToLower(filepath.Base(text)), "patchbay"):
+		if _, err := os.Stat(text); err != nil {
+			return "Its entry runs " + text + ", which is gone."
+		}
+		return fmt.Sprintf("Its entry runs %s, but this Patchbay is %s.", text, t.program)
+	case bytes.Contains(have.JSON(), []byte(trust.TokenPrefix)) && (t.token == "" || !bytes.Contains(have.JSON(), []byte(t.token+`"`))):
+		return revoked
+	}
+	return ""
+}
+
+// isEndpoint passes nothing that could hold a secret, as the address is shown.
+func isEndpoint(url string) bool {
+	address, isHTTP := strings.CutPrefix(url, "http://")
+	address, isMCP := strings.CutSuffix(address, "/mcp")
+	return isHTTP && isMCP && !strings.ContainsAny(address, "@/?")
+}
+
+// withMembers adds to an object that has some.
+func withMembers(object json.RawMessage, added []jsonc.Member) json.RawMessage {
+	joined := bytes.Clone(bytes.TrimSuffix(object, []byte("}")))
+	for _, member := range added {
+		joined = fmt.Appendf(joined, ", %s: %s", member.Key.JSON(), member.Value.JSON())
+	}
+	return append(joined, '}')
+}

@@ -1,0 +1,94 @@
+package editors
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"patchbay/platform"
+)
+
+const (
+	recordsFile    = "editors.json"
+	recordsVersion = 1
+)
+
+// records say what Patchbay has done to editors' files. They hold no secret.
+type records struct {
+	path    string
+	Version int                      `json:"version"`
+	Editors map[string]*editorRecord `json:"editors"`
+}
+
+type editorRecord struct {
+	// Encrypt is set once secrets were imported from the editor, and outlasts a disconnect.
+	Encrypt     bool      `json:"encrypt,omitempty"`
+	ConnectedAt time.Time `json:"connectedAt,omitzero"`
+	// URL is the endpoint that our entry was given.
+	URL   string                `json:"url,omitempty"`
+	Files map[string]fileRecord `json:"files,omitempty"`
+}
+
+type fileRecord struct {
+	// Baseline names a backup. It is empty if without Patchbay there would be no file.
+	Baseline string `json:"baseline,omitempty"`
+	// Left holds digests of the file before and after our last write, which a crash may have cut short.
+	Left []string `json:"left"`
+	// MadeSection says that the baseline has no section for servers.
+	MadeSection bool `json:"madeSection,omitempty"`
+	// Folders were made for the file, and are listed from the innermost.
+	Folders []string `json:"folders,omitempty"`
+	// Taken are in the baseline, and no longer in the file.
+	Taken []Entry `json:"taken,omitempty"`
+}
+
+func readRecords(path string) (*records, error) {
+	all := &records{path: path, Version: recordsVersion}
+	switch data, err := os.ReadFile(path); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, all) != nil && all.Version <= recordsVersion:
+		return nil, fmt.Errorf("%s is damaged; delete it, after which a disconnect can only remove Patchbay's entry", path)
+	case all.Version > recordsVersion:
+		return nil, fmt.Errorf("%s was written by a newer Patchbay (format %d); upgrade this one", path, all.Version)
+	}
+	if all.Editors == nil {
+		all.Editors = map[string]*editorRecord{}
+	}
+	return all, nil
+}
+
+func (r *records) of(id string) *editorRecord {
+	if r.Editors[id] == nil {
+		r.Editors[id] = &editorRecord{}
+	}
+	if r.Editors[id].Files == nil {
+		r.Editors[id].Files = map[string]fileRecord{}
+	}
+	return r.Editors[id]
+}
+
+func (r *records) save() error {
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return platform.WriteFileAtomic(r.path, append(data, '\n'))
+}
+
+// files adds those that were changed under other variables, or before the editor moved house.
+func (j job) files() []string {
+	files := []string{j.editor.File(j.machine)}
+	for _, file := range slices.Concat(j.editor.Files(j.machine), slices.Sorted(maps.Keys(j.record.Files))) {
+		if !slices.Contains(files, file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
