@@ -21,7 +21,7 @@ const fileHint = `set "secrets": "file" in the config (or PATCHBAY_SECRETS=file)
 // The faults of a Store, for errors.Is.
 var (
 	// ErrNotFound also matches fs.ErrNotExist.
-	ErrNotFound    = &Error{message: "it is not set", hint: "Store it with `patchbay secret set NAME`.", cause: fs.ErrNotExist}
+	ErrNotFound    = &Error{message: "it is not set", hint: "Store it with `patchbay secret set NAME`, or edit the server in the window.", cause: fs.ErrNotExist}
 	ErrUnavailable = &Error{message: "there is no keychain to use", hint: "Run one, such as GNOME Keyring or KeePassXC, or " + fileHint}
 	ErrLocked      = &Error{message: "the keychain is locked", hint: "Unlock it and try again. With no desktop to do so on, " + fileHint}
 	// ErrTimeout also matches ErrLocked, its usual cause.

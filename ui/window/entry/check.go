@@ -15,9 +15,7 @@ const typingPause = 100 * time.Millisecond
 // changed has the form checked soon, and takes back what was said of it as it stood before.
 func (f *form) changed() {
 	f.stopCheck()
-	if f.page.failure.Visible() {
-		f.page.say()
-	}
+	f.page.say()
 	entry, places := f.entry()
 	f.stopCheck = kit.Run(f.page.env.Tasks, nil, func(ctx context.Context) (api.EntryCheck, error) {
 		kit.Pause(ctx, typingPause)
@@ -47,24 +45,26 @@ func (f *form) checkNow(progress kit.Progress, done func(api.Entry, api.EntryChe
 }
 
 func (f *form) show(check api.EntryCheck, places places) {
-	if f.proposes() {
+	if f.proposes() && f.name.text.Text != check.Name {
 		setText(f.name.text, check.Name)
-	} else if f.given.Saved == "" {
+	} else if f.given.Saved == "" && f.name.text.Text == "" {
 		f.name.text.SetPlaceHolder(check.Name)
 	}
+	changed := f.showNotices(check, places)
 	for place, d := range places.at {
 		var finding api.Finding
 		i := slices.IndexFunc(check.Findings, func(found api.Finding) bool { return found.Field == place })
 		if i >= 0 && (f.insisted || d.touched || !d.isEmpty() || f.given.Saved != "") {
 			finding = check.Findings[i]
 		}
-		d.show(finding, slices.Contains(check.Secret, place))
+		changed = d.show(finding, slices.Contains(check.Secret, place)) || changed
 	}
-	f.showNotices(check, places)
-	f.page.content.Refresh()
+	if changed { // It redraws every field, which is too much for each key.
+		f.page.content.Refresh()
+	}
 }
 
-func (f *form) showNotices(check api.EntryCheck, places places) {
+func (f *form) showNotices(check api.EntryCheck, places places) (changed bool) {
 	var notices []kit.Notice
 	if slices.ContainsFunc(places.inOrder, func(d *field) bool { return d.stored != nil && d.stored.Missing }) {
 		notices = append(notices, kit.Notice{
@@ -82,7 +82,7 @@ func (f *form) showNotices(check api.EntryCheck, places places) {
 			warnings = append(warnings, finding.Message)
 		}
 	}
-	f.notices.Set(append(notices, kit.Warnings(warnings)...)...)
+	return f.notices.Set(append(notices, kit.Warnings(warnings)...)...)
 }
 
 // turnTo brings a finding into sight, and the keyboard to its field.

@@ -61,7 +61,7 @@ func newPage(env *kit.Env, saved, title, verb string) *page {
 	scrolled := kit.Scroll(kit.Pad(0, kit.Margin, kit.Margin, kit.Margin, kit.Column(2*kit.Gap, p.top, p.body)))
 	p.scroll, _ = scrolled.Objects[0].(*container.Scroll)
 	heading := kit.Pad(2*kit.Gap, kit.Margin, 12, kit.Margin, kit.Sized(0, kit.TitleHeight, kit.Row(0, kit.Grow(kit.NewLine(title).Title()))))
-	p.content = container.New(framed{}, heading, scrolled, footer)
+	p.content = container.New(framed{}, scrolled, opaque(heading), opaque(footer))
 	return p
 }
 
@@ -122,13 +122,15 @@ func (p *page) setForm(next *form) {
 	}
 	kit.SetEnabled(p.test, next != nil)
 	kit.SetEnabled(p.save, next != nil)
-	p.say()
+	p.failure.Set()
+	p.content.Refresh()
 }
 
 // say puts notices above the buttons, where they are in sight however the form is scrolled.
 func (p *page) say(notices ...kit.Notice) {
-	p.failure.Set(notices...)
-	p.content.Refresh()
+	if p.failure.Set(notices...) {
+		p.content.Refresh()
+	}
 }
 
 // whenValid checks the form as it stands, and goes on with it or turns to what is wrong.

@@ -168,10 +168,10 @@ func (d *field) isEmpty() bool { return d.value().Name == "" && d.value().Text =
 func (d *field) isMissing() bool { return d.stored != nil && d.stored.Missing && d.typedSecret() == "" }
 
 // show takes what the gateway made of the field. The finding is zero if there is none.
-func (d *field) show(finding api.Finding, looksSecret bool) {
-	d.setNote(finding)
+func (d *field) show(finding api.Finding, looksSecret bool) (noteChanged bool) {
+	noteChanged = d.setNote(finding)
 	if d.secret == nil || d.stored != nil {
-		return
+		return noteChanged
 	}
 	ticked := looksSecret
 	if said := d.value().Secret; said != nil {
@@ -179,9 +179,10 @@ func (d *field) show(finding api.Finding, looksSecret bool) {
 	}
 	isExample := finding.Severity == api.Placeholder && d.text.Text != ""
 	d.showSecret(ticked, (ticked || looksSecret && d.chosen == nil) && !isExample)
+	return noteChanged
 }
 
-func (d *field) setNote(finding api.Finding) {
+func (d *field) setNote(finding api.Finding) (changed bool) {
 	text, tone := d.hint, kit.ToneMuted
 	switch {
 	case finding.Severity == api.Invalid:
@@ -193,7 +194,9 @@ func (d *field) setNote(finding api.Finding) {
 	case d.stored != nil && len(d.stored.SharedWith) > 0:
 		text = "A new value also counts for " + strings.Join(d.stored.SharedWith, ", ") + "."
 	}
+	changed = d.note.Text() != kit.Plain(text)
 	d.note.SetText(text)
 	d.note.SetTone(tone)
 	kit.SetVisible(d.note, text != "")
+	return changed
 }

@@ -84,7 +84,7 @@ func (f *form) buildProcess() *fyne.Container {
 
 func (f *form) buildRemote() *fyne.Container {
 	f.url = f.newValue(api.FieldURL, f.given.URL, "https://example.com/mcp", "")
-	f.headers = f.newList(api.FieldHeaders, "Headers", "header", "Name", f.given.Headers)
+	f.headers = f.newList(api.FieldHeaders, "Headers", "header", "Header", f.given.Headers)
 	column := kit.Column(12, named("URL", f.url), f.headers.content)
 	for _, credential := range f.given.Credentials {
 		d := f.newValue(api.FieldCredentials, credential, "", "")
@@ -127,7 +127,7 @@ func (f *form) buildOthers() fyne.CanvasObject {
 
 func (f *form) buildAdvanced() fyne.CanvasObject {
 	f.description = f.newField(api.FieldDescription, f.given.Description, "", "Tells models what the server is for.")
-	f.always = kit.NewCheck("Keep it running, rather than start it when it is called", nil)
+	f.always = kit.NewCheck("Keep it running, rather than start it when it is called", func(bool) { f.changed() })
 	f.always.Checked = f.given.Always
 	f.timeout = f.newField(api.FieldTimeout, f.given.Timeout, "5m", "")
 	f.connectTimeout = f.newField(api.FieldConnectTimeout, f.given.ConnectTimeout, "60s", "")

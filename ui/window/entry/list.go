@@ -22,7 +22,7 @@ type list struct {
 }
 
 func (f *form) newList(key api.FieldKey, title, noun, nameExample string, values []api.Value) *list {
-	l := &list{form: f, key: key, nameExample: nameExample, rows: kit.Column(kit.Gap / 2)}
+	l := &list{form: f, key: key, nameExample: nameExample, rows: kit.Column(kit.Gap)}
 	l.rows.Hide()
 	for _, value := range values {
 		l.add(value).kept = true

@@ -62,8 +62,19 @@ func (b *pasteBox) read(text string) {
 			return
 		}
 		b.offer(nil)
-		b.page.fill(pasted.Servers[0].Entry, pasted.Servers[0].Notes...)
+		b.fill(pasted.Servers[0])
 	})
+}
+
+// fill keeps a name that the person has typed.
+func (b *pasteBox) fill(server api.PastedServer) {
+	old := b.page.form
+	named := old != nil && old.name.touched && old.name.text.Text != ""
+	if named {
+		server.Entry.Name = old.name.text.Text
+	}
+	b.page.fill(server.Entry, server.Notes...)
+	b.page.form.name.touched = named
 }
 
 // offer lists servers in place of the form, or with none takes the list away.
