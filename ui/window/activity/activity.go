@@ -2,17 +2,197 @@
 package activity
 
 import (
+	"context"
+	"time"
+
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api"
 	"patchbay/ui/window/kit"
 )
 
+const (
+	// pageSize is how many calls are fetched at first, and each time the list is scrolled to its end.
+	pageSize = 300
+	// typingPause keeps each key of a search from setting off one of its own.
+	typingPause = 150 * time.Millisecond
+	retryPause  = time.Second
+)
+
+type pane struct {
+	env     *kit.Env
+	content fyne.CanvasObject
+
+	filters *filters
+	table   *table
+	details *details
+	keeping *keeping
+	notices *kit.Notices
+	empty   *kit.Empty
+	count   *kit.Label
+	// latest offers the calls that came while the person was reading.
+	latest, export, unfilter *kit.Button
+
+	calls history
+	// loaded is false until the gateway has first answered.
+	loaded bool
+	// Each is nil unless that work is under way.
+	stopFollowing, stopPaging func()
+}
+
 // New returns the Activity pane.
-func New(*kit.Env) kit.Pane { return blank{kit.Page("Activity", kit.Column(0))} }
+func New(env *kit.Env) kit.Pane {
+	p := &pane{env: env, keeping: newKeeping(env), notices: kit.NewNotices(), count: kit.NewLine("").Muted().Small()}
+	p.filters = newFilters(p.refilter)
+	p.table = newTable(&p.calls, p.choose, p.loadOlder)
+	p.table.list.Follow(p.filters.search)
+	p.details = newDetails(env, p.closeDetails)
+	p.latest = kit.NewButton("", theme.MoveUpIcon(), p.showLatest).Primary()
+	p.export = kit.NewButton("Export…", theme.DownloadIcon(), func() { askExport(env, p.export, p.filters.filter()) })
+	p.unfilter = kit.NewButton("Clear filters", nil, p.filters.clear)
+	p.empty = kit.NewEmpty(theme.HistoryIcon(), "", "", p.unfilter)
+	p.content = kit.Page("Activity", kit.Above(kit.Gap+4, p.filters.content, p.notices, container.NewBorder(
+		nil, kit.Pad(kit.Gap, 0, 0, 0, kit.Row(kit.Gap, kit.Grow(p.count), p.keeping.content)), nil, nil,
+		container.New(splitLayout{}, container.NewStack(p.table.content, p.empty), p.details.content),
+	)), p.latest, p.export, p.keeping.clear)
+	p.render()
+	return p
+}
 
-type blank struct{ content fyne.CanvasObject }
+func (p *pane) Content() fyne.CanvasObject { return p.content }
 
-func (b blank) Content() fyne.CanvasObject { return b.content }
-func (blank) Show(api.Status)              {}
-func (blank) Hide()                        {}
+func (p *pane) Show(status api.Status) {
+	for _, server := range status.Servers {
+		p.filters.server.offer(server.Name)
+	}
+	if p.stopFollowing == nil {
+		p.follow(0)
+	}
+}
+
+func (p *pane) Hide() {
+	stop(&p.stopFollowing)
+	stop(&p.stopPaging)
+}
+
+// Choose implements kit.Chooser.
+func (p *pane) Choose(server string) { p.filters.server.choose(server) }
+
+// FocusSearch implements kit.Searcher.
+func (p *pane) FocusSearch() { p.env.Focus(p.filters.search) }
+
+func stop(cancel *func()) {
+	if *cancel != nil {
+		(*cancel)()
+		*cancel = nil
+	}
+}
+
+func (p *pane) refilter(typed bool) {
+	switch {
+	case p.stopFollowing == nil:
+	case typed:
+		p.follow(typingPause)
+	default:
+		p.follow(0)
+	}
+}
+
+func (p *pane) follow(delay time.Duration) {
+	p.Hide()
+	filter, tasks := p.filters.filter(), p.env.Tasks
+	filter.Limit = pageSize
+	p.stopFollowing = tasks.Start(func(ctx context.Context) {
+		for ; kit.Pause(ctx, delay); delay = retryPause {
+			err := p.env.Gateway.FollowActivity(ctx, filter, func(page api.Activity) {
+				tasks.OnUI(ctx, func() { p.take(page) })
+			})
+			tasks.OnUI(ctx, func() { p.notify(kit.Failure(err)) })
+		}
+	})
+}
+
+func (p *pane) take(page api.Activity) {
+	p.loaded = true
+	p.keeping.show(page.Settings)
+	p.filters.learn(page.Calls)
+	if page.Dropped > 0 {
+		p.notify(kit.Notice{Tone: kit.ToneWarning, Title: page.DroppedNote()})
+	} else {
+		p.notify()
+	}
+	if page.Continues {
+		// Rows must not move under someone who is reading them.
+		p.calls.add(page.Calls, p.details.isOpen() || p.table.isScrolled())
+		p.details.allow(page.Settings.Payloads)
+	} else {
+		stop(&p.stopPaging)
+		p.calls = history{shown: page.Calls, older: page.Older}
+		p.table.rewind()
+		p.details.close()
+	}
+	p.render()
+}
+
+func (p *pane) notify(notices ...kit.Notice) {
+	if p.notices.Set(notices...) {
+		p.content.Refresh()
+	}
+}
+
+func (p *pane) loadOlder() {
+	if !p.calls.older || p.stopPaging != nil || p.stopFollowing == nil {
+		return
+	}
+	filter := p.filters.filter()
+	filter.Before, filter.Limit = p.calls.shown[0].ID, pageSize
+	fetch := func(ctx context.Context) (api.Activity, error) { return p.env.Gateway.Activity(ctx, filter) }
+	p.stopPaging = kit.Run(p.env.Tasks, nil, fetch, func(page api.Activity, err error) {
+		if p.stopPaging = nil; err != nil {
+			p.env.Report(err)
+			return
+		}
+		p.calls.addOlder(filter.Before, page)
+		p.filters.learn(page.Calls)
+		p.render()
+	})
+}
+
+func (p *pane) choose(call api.Call) {
+	p.details.open(call, p.keeping.payloads.On())
+	p.content.Refresh()
+}
+
+func (p *pane) closeDetails() {
+	p.details.close()
+	p.table.list.UnselectAll()
+	p.calls.add(nil, p.table.isScrolled())
+	p.render()
+	p.content.Refresh()
+}
+
+func (p *pane) showLatest() {
+	p.table.rewind()
+	p.closeDetails()
+}
+
+func (p *pane) render() {
+	none, filtered := len(p.calls.shown) == 0, p.filters.narrows()
+	if none && filtered {
+		p.empty.Set("No call matches", "Calls that match will appear here as they happen.")
+	} else if none {
+		p.empty.Set("No calls yet", "Each time an editor calls a tool, gets a prompt or reads a resource, it appears here.")
+	}
+	kit.SetVisible(p.unfilter, filtered)
+	kit.SetVisible(p.empty, none && p.loaded)
+	kit.SetVisible(p.table.content, !none)
+	kit.SetEnabled(p.export, !none)
+	kit.SetEnabled(p.keeping.clear, !none || filtered)
+	if kit.SetVisible(p.latest, p.calls.waiting > 0); p.calls.waiting > 0 {
+		p.latest.SetText(kit.Count(p.calls.waiting, "new call"))
+	}
+	p.count.SetText(p.calls.summary())
+	p.table.list.Refresh()
+}

@@ -1,0 +1,146 @@
+package activity
+
+import (
+	"cmp"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// column has either a width, or a share of the width that those leave.
+type column struct {
+	title        string
+	width, share float32
+	trailing     bool
+}
+
+var columns = []column{
+	{title: "Time", width: 84},
+	{title: "Client", share: 3},
+	{title: "Server", share: 3},
+	{title: "Tool", share: 5},
+	{title: "Took", width: 66, trailing: true},
+	{title: "Size", width: 56, trailing: true},
+	{title: "Outcome", width: 116},
+}
+
+// table lists calls, the newest on top. It has widgets only for the rows in sight.
+type table struct {
+	list    *kit.List
+	content *fyne.Container
+}
+
+func newTable(calls *history, chosen func(api.Call), reachedEnd func()) *table {
+	list := kit.NewList(
+		func() int { return len(calls.shown) },
+		func() fyne.CanvasObject { return newRow() },
+		func(i widget.ListItemID, object fyne.CanvasObject) {
+			if i < len(calls.shown) {
+				object.(*row).set(calls.row(i))
+			}
+			if i == len(calls.shown)-1 {
+				reachedEnd()
+			}
+		})
+	list.OnSelected = func(i widget.ListItemID) { chosen(calls.row(i)) }
+	titles := make([]fyne.CanvasObject, len(columns))
+	for i, c := range columns {
+		titles[i] = c.label(c.title).Muted().Small()
+	}
+	titles[len(titles)-1] = kit.Pad(0, 0, 0, kit.Gap, titles[len(titles)-1])
+	return &table{list: list, content: kit.Above(0, cells(titles), kit.NewRule(), list)}
+}
+
+func (t *table) isScrolled() bool { return t.list.GetScrollOffset() > 0 }
+
+func (t *table) rewind() {
+	t.list.UnselectAll()
+	t.list.ScrollToOffset(0)
+}
+
+func (c column) label(text string) *kit.Label {
+	if c.trailing {
+		return kit.NewLine(text).Trailing()
+	}
+	return kit.NewLine(text)
+}
+
+type row struct {
+	widget.BaseWidget
+	labels  []*kit.Label
+	dot     *kit.Panel
+	content fyne.CanvasObject
+}
+
+func newRow() *row {
+	r := &row{dot: kit.NewDot(kit.ToneMuted)}
+	objects := make([]fyne.CanvasObject, len(columns))
+	for i, c := range columns {
+		label := c.label("")
+		if c.trailing || i == 0 {
+			label.Muted()
+		}
+		r.labels, objects[i] = append(r.labels, label), label
+	}
+	last := len(objects) - 1
+	objects[last] = kit.Pad(0, 0, 0, kit.Gap, kit.Row(kit.Gap-2, r.dot, kit.Grow(objects[last])))
+	r.content = cells(objects)
+	r.ExtendBaseWidget(r)
+	return r
+}
+
+func (r *row) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(r.content) }
+
+func (r *row) set(c api.Call) {
+	for i, text := range []string{
+		kit.Clock(c.Time.Local(), time.Now()), c.Client, cmp.Or(c.Server, "–"), c.Subject(),
+		c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(),
+	} {
+		r.labels[i].SetText(text)
+	}
+	r.dot.SetTone(tone(c.Outcome))
+}
+
+func tone(outcome api.Outcome) kit.Tone {
+	switch {
+	case outcome == api.CallOK:
+		return kit.ToneGood
+	case outcome == api.CallToolError, outcome == api.CallRefused:
+		return kit.ToneWarning
+	case outcome.Failed():
+		return kit.ToneBad
+	case outcome == api.CallCancelled:
+		return kit.ToneMuted
+	}
+	return kit.ToneInfo
+}
+
+func cells(objects []fyne.CanvasObject) fyne.CanvasObject {
+	return kit.Inset(kit.Gap-2, kit.Gap, container.New(columnLayout{}, objects...))
+}
+
+// columnLayout gives each object the place of its column.
+type columnLayout struct{}
+
+func (columnLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
+	return fyne.NewSize(0, objects[0].MinSize().Height)
+}
+
+func (columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	var shares, x float32
+	left := size.Width + kit.Gap
+	for _, c := range columns {
+		left, shares = left-c.width-kit.Gap, shares+c.share
+	}
+	for i, c := range columns {
+		width := c.width + max(0, left)*c.share/shares
+		objects[i].Move(fyne.NewPos(x, 0))
+		objects[i].Resize(fyne.NewSize(width, size.Height))
+		x += width + kit.Gap
+	}
+}
