@@ -94,7 +94,7 @@ func newRow() *row {
 	return r
 }
 
-func (r *row) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(r.content) }
+func (r *row) CreateRenderer() fyne.WidgetRenderer { return kit.Render(r, r.content) }
 
 func (r *row) set(c api.Call) {
 	for i, text := range []string{
