@@ -15,6 +15,8 @@ import (
 const (
 	// orderPatience is how long later lines wait for a change of the session's settings.
 	orderPatience = 2 * time.Second
+	// helloPatience is how long they wait for initialize, which may start Patchbay and then a server.
+	helloPatience = time.Minute
 	// tellPatience bounds the delivery of a message that gets no answer.
 	tellPatience = 30 * time.Second
 )
@@ -87,7 +89,7 @@ func (b *bridge) reject(outline wire.Outline, fault *wire.Error) {
 func (b *bridge) takeRequest(request wire.Message) {
 	switch {
 	case request.Method == wire.Initialize:
-		<-b.begin(b.relay, request, request)
+		awaitDone(b.ctx, helloPatience, b.begin(b.relay, request, request))
 	case request.Method == wire.Ping && revisionOf(request) == "" && b.session.link().sessionID == "":
 		// Stdio allows this before initialize, where HTTP has no session for it.
 		b.out.write(wire.NewResult(request.ID, wire.EmptyObject).Raw)
@@ -119,7 +121,7 @@ func (b *bridge) takeBatch(line wire.Value) {
 		}
 	}
 	if done := b.begin(b.relay, wire.Message{Raw: batch}, requests...); requests == nil {
-		<-done
+		awaitDone(b.ctx, tellPatience, done)
 	}
 }
 

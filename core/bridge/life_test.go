@@ -2,6 +2,7 @@ package bridge_test
 
 import (
 	"errors"
+	"net/http"
 	"testing"
 	"time"
 
@@ -40,6 +41,19 @@ func TestRequestsAreAnsweredAfterStdinCloses(t *testing.T) {
 		}
 		e.failure("2", wire.CodeUnavailable, "closed")
 		r.peer().Expect(wire.Cancelled)
+	})
+}
+
+func TestAGatewayThatHangsDoesNotHoldTheBridge(t *testing.T) {
+	play(t, func(t *testing.T, r *rig) {
+		r.intercept = func(*http.Request) { <-t.Context().Done() }
+		e := r.launch("")
+		e.ask(1, wire.Initialize, hello(handshake))
+		_ = e.stdin.Close()
+		if err := e.wantEnd(2 * time.Minute); err != nil {
+			t.Error(err)
+		}
+		e.failure("1", wire.CodeUnavailable, "closed")
 	})
 }
 
