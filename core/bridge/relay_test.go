@@ -54,7 +54,7 @@ func TestCallsRunSideBySide(t *testing.T) {
 }
 
 func TestLinesWrittenAtOnceKeepTheirOrder(t *testing.T) {
-	play(t, func(t *testing.T, r *rig) {
+	play(t, func(_ *testing.T, r *rig) {
 		delay := make(chan time.Duration, 8)
 		for i := range cap(delay) {
 			delay <- time.Second >> i
@@ -105,7 +105,7 @@ func TestACancellationReachesTheServer(t *testing.T) {
 }
 
 func TestACancellationThatOvertakesItsRequestStillCounts(t *testing.T) {
-	play(t, func(t *testing.T, r *rig) {
+	play(t, func(_ *testing.T, r *rig) {
 		r.intercept = func(req *http.Request) {
 			if req.ContentLength > 1000 {
 				time.Sleep(200 * time.Millisecond)
@@ -122,7 +122,7 @@ func TestACancellationThatOvertakesItsRequestStillCounts(t *testing.T) {
 }
 
 func TestAToolWithHeaderParamsNeedsNoListing(t *testing.T) {
-	play(t, func(t *testing.T, r *rig) {
+	play(t, func(_ *testing.T, r *rig) {
 		r.script.SetList(server.Tools, `{"name":"größe","inputSchema":{"type":"object","properties":{"n":{"type":"integer","x-mcp-header":"N"}}}}`)
 		e := r.connect(stateless)
 		e.ask(1, wire.CallTool, `{"name":"größe","arguments":{"n":1}}`)
@@ -178,7 +178,7 @@ func TestARefusedBatchFailsEachOfItsRequests(t *testing.T) {
 }
 
 func TestABadLineFailsAlone(t *testing.T) {
-	play(t, func(t *testing.T, r *rig) {
+	play(t, func(_ *testing.T, r *rig) {
 		e := r.connect(handshake)
 		for _, bad := range []struct {
 			line, id string

@@ -91,6 +91,7 @@ func (b *bridge) ask(ctx context.Context, l *link, request wire.Message) (answer
 	if err != nil {
 		return answer, nil, err
 	}
+	defer response.Body.Close()
 	if err = b.receive(response, func(m wire.Message) { answer = m }); err == nil && answer.Raw == nil {
 		err = errLost
 	}

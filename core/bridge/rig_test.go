@@ -261,7 +261,9 @@ func (e *editor) request(id int, method, params string) string {
 
 func (e *editor) ask(id int, method, params string) { e.write(e.request(id, method, params)) }
 
-func (e *editor) call(id int) { e.ask(id, wire.CallTool, fmt.Sprintf(`{"name":"t","arguments":{"n":%d}}`, id)) }
+func (e *editor) call(id int) {
+	e.ask(id, wire.CallTool, fmt.Sprintf(`{"name":"t","arguments":{"n":%d}}`, id))
+}
 
 func (e *editor) notify(method, params string) {
 	e.write(string(wire.NewNotification(method, wire.Value(params)).Raw))
