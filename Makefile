@@ -29,7 +29,7 @@ test:
 	@scripts/need.sh go cc openssl
 	go test -race -tags ci ./...
 
-e2e: build e2e/node_modules/.package-lock.json
+e2e: build e2e/node_modules/.package-lock.json e2e/editors/node_modules/.package-lock.json
 	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v /conformance)
 
 conformance: gateway e2e/conformance/node_modules/.package-lock.json
@@ -54,11 +54,11 @@ bench: gateway
 	bin/bench/bench$(EXE) -patchbay bin/patchbay$(EXE) $(ARGS)
 
 clean:
-	rm -rf bin e2e/node_modules e2e/conformance/node_modules
+	rm -rf bin e2e/node_modules e2e/editors/node_modules e2e/conformance/node_modules
 
-e2e/node_modules/.package-lock.json: e2e/package-lock.json
+%/node_modules/.package-lock.json: %/package-lock.json
 	@scripts/need.sh node
-	cd e2e && npm ci
+	cd $* && npm ci
 
 e2e/conformance/node_modules/.package-lock.json: e2e/conformance/package-lock.json
 	cd e2e/conformance && ../../scripts/with.sh node npm ci
