@@ -72,10 +72,11 @@ func (j job) connect(ctx context.Context, path string, t target, how api.Connect
 	if err := checkWritable(path); err != nil {
 		return change, err
 	}
-	if how.Preview {
-		// The edit is tried with a stand-in, so that a preview makes no token.
-		_, err := file.Set(EntryName, withMembers(j.entry(j.editor, masked), old.added))
-		return change, err
+	if how.Preview || t.token == "" {
+		// Tried with a stand-in, so that neither a preview nor a refusal makes a token.
+		if _, err := file.Set(EntryName, withMembers(j.entry(j.editor, masked), old.added)); err != nil || how.Preview {
+			return change, err
+		}
 	}
 	if change.Replaces && !how.Replace {
 		return change, &api.Error{

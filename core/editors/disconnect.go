@@ -64,7 +64,7 @@ func (j job) disconnect(ctx context.Context, path string, how api.Disconnecting,
 	}
 	if len(after.lost) > 0 {
 		change.Warnings = append(change.Warnings, fmt.Sprintf("Patchbay cannot put back %s. See `patchbay editors backups %s`.",
-			strings.Join(names(after.lost), ", "), j.editor.ID))
+			strings.Join(namesOf(after.lost), ", "), j.editor.ID))
 	}
 	if _, recorded := j.record.Files[path]; how.Preview || !recorded && !changes {
 		return nil
@@ -96,7 +96,7 @@ func (u undone) steps(path string) (steps []string) {
 		steps = append(steps, "Remove the entry "+EntryName+" from "+path+", and keep all else.")
 	}
 	if len(u.putBack) > 0 {
-		steps = append(steps, "Put back "+strings.Join(slices.Compact(names(u.putBack)), ", ")+".")
+		steps = append(steps, "Put back "+strings.Join(slices.Compact(namesOf(u.putBack)), ", ")+".")
 	}
 	return steps
 }

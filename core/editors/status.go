@@ -41,7 +41,7 @@ func (j job) status(t target) api.Editor {
 		State: api.EditorDisconnected, ToolCap: e.ToolCap, ConnectedAt: j.record.ConnectedAt, Taken: []string{},
 	}
 	for _, file := range files {
-		status.Taken = append(status.Taken, names(j.record.Files[file].Taken)...)
+		status.Taken = append(status.Taken, namesOf(j.record.Files[file].Taken)...)
 	}
 	for _, file := range files {
 		if g := j.glance(file); j.isOurs(g.entry) {

@@ -30,7 +30,7 @@ func (e Entry) equal(other Entry) bool {
 	return e.Name == other.Name && slices.Equal(e.Path, other.Path)
 }
 
-func names(entries []Entry) []string {
+func namesOf(entries []Entry) []string {
 	all := []string{}
 	for _, entry := range entries {
 		all = append(all, entry.Name)

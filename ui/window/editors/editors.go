@@ -2,20 +2,133 @@
 package editors
 
 import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
 	"fyne.io/fyne/v2"
 
 	"patchbay/core/api"
+	"patchbay/ui/window/imports"
 	"patchbay/ui/window/kit"
 )
 
+// pollEvery is how soon the pane notices that an editor has called, or that its file has changed.
+const pollEvery = 2 * time.Second
+
+// pane lists the editors found.
+type pane struct {
+	env     *kit.Env
+	content fyne.CanvasObject
+	body    *fyne.Container
+	notices *kit.Notices
+	list    *fyne.Container
+	card    *fyne.Container
+	none    *kit.Label
+	missing *kit.Label
+	rows    map[string]*row
+	// stop ends the polling, and is nil while the pane is out of sight.
+	stop func()
+}
+
 // New returns the Editors pane.
-func New(*kit.Env) kit.Pane { return blank{kit.Page("Editors", kit.Column(0))} }
+func New(env *kit.Env) kit.Pane {
+	p := newPane(env)
+	p.body.Add(p.missing)
+	other := kit.NewButton("Other client…", nil, p.askForClient)
+	p.content = kit.ScrollPage("Editors", p.body, kit.NewButton("Import servers…", nil, func() { p.openImport("") }), other)
+	return p
+}
 
 // NewSection returns the part of the first-run page that offers the editors found. It does not scroll.
-func NewSection(*kit.Env) kit.Pane { return blank{kit.Column(0)} }
+func NewSection(env *kit.Env) kit.Pane {
+	p := newPane(env)
+	p.content = p.body
+	return p
+}
 
-type blank struct{ content fyne.CanvasObject }
+func newPane(env *kit.Env) *pane {
+	p := &pane{
+		env: env, notices: kit.NewNotices(), list: kit.Column(kit.Gap + kit.Gap/2), rows: map[string]*row{},
+		none:    kit.NewParagraph("No editor was found on this computer. Any MCP client can be connected by hand, with Other client in Editors.").Muted(),
+		missing: kit.NewParagraph("").Muted().Small(),
+	}
+	p.card = kit.Card(p.list)
+	p.card.Hide()
+	p.none.Hide()
+	p.body = kit.Column(kit.Gap+kit.Gap/2, p.notices, p.card, p.none)
+	return p
+}
 
-func (b blank) Content() fyne.CanvasObject { return b.content }
-func (blank) Show(api.Status)              {}
-func (blank) Hide()                        {}
+func (p *pane) Content() fyne.CanvasObject { return p.content }
+
+func (p *pane) Show(api.Status) {
+	if p.stop == nil {
+		p.stop = p.env.Tasks.Start(p.poll)
+	}
+}
+
+func (p *pane) Hide() {
+	if p.stop != nil {
+		p.stop()
+		p.stop = nil
+	}
+}
+
+func (p *pane) poll(ctx context.Context) {
+	for more := true; more; more = kit.Pause(ctx, pollEvery) {
+		list, err := p.env.Gateway.Editors(ctx)
+		p.env.Tasks.OnUI(ctx, func() { p.set(list.Editors, err) })
+	}
+}
+
+// reload shows the outcome of a change at once, and drops any answer from before it.
+func (p *pane) reload() {
+	if p.stop != nil {
+		p.Hide()
+		p.Show(api.Status{})
+	}
+}
+
+func (p *pane) openImport(editor string) { imports.Open(p.env, editor, p.reload) }
+
+// set leaves the widgets alone unless something has changed, so that focus and selections stay.
+func (p *pane) set(editors []api.Editor, err error) {
+	changed := p.notices.SetError(err)
+	if err == nil {
+		changed = p.setRows(editors) || changed
+	}
+	if changed {
+		p.body.Refresh()
+		p.content.Refresh()
+	}
+}
+
+func (p *pane) setRows(editors []api.Editor) (changed bool) {
+	var shown []fyne.CanvasObject
+	var missing []string
+	for _, editor := range editors {
+		if !editor.Found && len(editor.Taken) == 0 {
+			missing = append(missing, editor.Name)
+			continue
+		}
+		if p.rows[editor.ID] == nil {
+			p.rows[editor.ID] = newRow(p, editor)
+		}
+		r := p.rows[editor.ID]
+		if len(shown) > 0 {
+			shown = append(shown, r.rule)
+		}
+		shown, changed = append(shown, r.content), r.set(editor, time.Now()) || changed
+	}
+	if slices.Equal(shown, p.list.Objects) && p.none.Visible() == (len(shown) == 0) {
+		return changed
+	}
+	p.list.Objects = shown
+	kit.SetVisible(p.card, len(shown) > 0)
+	kit.SetVisible(p.none, len(shown) == 0)
+	kit.SetVisible(p.missing, len(missing) > 0)
+	p.missing.SetText("Not found: " + strings.Join(missing, ", ") + ".")
+	return true
+}

@@ -1,0 +1,183 @@
+package editors
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"pgregory.net/rapid"
+
+	"patchbay/core/api"
+	"patchbay/core/editors/inplace"
+	"patchbay/core/proptest"
+)
+
+func (r *rig) comment(text string) string {
+	if r.editor.Section.Syntax == inplace.JSON {
+		return "// " + text + "\n"
+	}
+	return "# " + text + "\n"
+}
+
+func TestAfterOthersEditsOnlyOurPartIsRemoved(t *testing.T) {
+	eachEditor(t, func(_ *testing.T, r *rig) {
+		original := r.save(r.fixture())
+		r.connect()
+		r.save(r.comment("later") + r.text())
+		r.disconnect()
+		r.wantText(r.comment("later") + original)
+	})
+}
+
+func TestTakenEntriesComeBack(t *testing.T) {
+	eachEditor(t, func(t *testing.T, r *rig) {
+		original := r.save(r.fixture())
+		search, issues := r.entryOf("search"), r.entryOf("issues")
+		for _, meanwhile := range []string{"", r.comment("later")} {
+			r.connect()
+			r.must(r.take(Entry{Path: r.editor.Section.Path, Name: "search"}, Entry{Name: "issues"}, Entry{Name: "gone"}))
+			if strings.Contains(r.text(), fixtureKey) || !slices.Equal(r.status().Taken, []string{"search", "issues"}) {
+				t.Fatalf("the file still holds:\n%s", r.text())
+			}
+			r.save(meanwhile + r.text())
+			r.disconnect()
+			if meanwhile == "" {
+				r.wantText(original)
+			}
+			if r.entryOf("search") != search || r.entryOf("issues") != issues || r.entryOf(EntryName) != "" || !strings.HasPrefix(r.text(), meanwhile) {
+				t.Fatalf("the file holds:\n%s", r.text())
+			}
+		}
+		if lost := len(original) - len(r.text()); lost > 0 {
+			t.Fatalf("%d bytes were lost:\n%s", lost, r.text())
+		}
+	})
+}
+
+func TestAProjectsEntryComesBackAndANewerOneWins(t *testing.T) {
+	r := newRig(t, "claude-code")
+	r.save(r.fixture())
+	r.must(r.take(Entry{Path: []string{"projects", "/home/me/src/shop", "mcpServers"}, Name: "db"}, Entry{Name: "search"}))
+	r.save(strings.Replace(r.text(), `"issues": {`, `"search": {"command": "newer"}, "issues": {`, 1))
+	r.disconnect()
+	if !strings.Contains(r.text(), "example-db-mcp") || r.entryOf("db") != "" || r.entryOf("search") != `{"command":"newer"}` {
+		t.Fatalf("the file holds:\n%s", r.text())
+	}
+}
+
+func TestBackupsAreBoundedAndEncryptedOnceSecretsWereImported(t *testing.T) {
+	r := newRig(t, "cursor")
+	original := r.save(r.fixture())
+	r.connect()
+	r.must(r.take(Entry{Name: "search"}))
+	for range maxBackups + 2 {
+		r.must(r.clients.Revoke("cursor"))
+		r.connect()
+	}
+	r.must(filepath.WalkDir(string(r.home), func(path string, _ fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); strings.Contains(string(data), fixtureKey) {
+			t.Errorf("%s holds the key", path)
+		}
+		return err
+	}))
+	list, err := r.Backups(t.Context(), "cursor")
+	if r.must(err); len(list.Backups) != maxBackups+1 {
+		t.Fatalf("there are %d backups", len(list.Backups))
+	}
+	oldest, err := r.ReadBackup(t.Context(), "cursor", list.Backups[0].Name)
+	if r.must(err); string(oldest) != original {
+		t.Fatalf("the oldest holds %s", oldest)
+	}
+	r.disconnect()
+	r.wantText(original)
+}
+
+func TestLostBackupsStillLetOurEntryGo(t *testing.T) {
+	r := newRig(t, "cursor")
+	r.save(r.fixture())
+	r.connect()
+	r.must(r.take(Entry{Name: "search"}))
+	r.must(os.RemoveAll(r.homeFile("backups")))
+	if change := r.disconnect(); !strings.Contains(fmt.Sprint(change.Warnings), "cannot put back search") || r.entryOf(EntryName) != "" || r.entryOf("issues") == "" {
+		t.Fatalf("got %+v and:\n%s", change, r.text())
+	}
+}
+
+func TestACrashAtAnyStepLosesNothing(t *testing.T) {
+	crash := errors.New("crash")
+	for steps, crashed := 0, true; crashed; steps++ {
+		r := newRig(t, "codex")
+		original, left := r.save(r.fixture()), steps
+		r.reached = func(string) error {
+			if left--; left == -1 {
+				return crash
+			}
+			return nil
+		}
+		_, err := r.Connect(t.Context(), "codex", api.Connecting{})
+		if err == nil {
+			err = r.take(Entry{Name: "search"})
+		}
+		if err == nil {
+			_, err = r.Disconnect(t.Context(), "codex", api.Disconnecting{})
+		}
+		if crashed = err != nil; !crashed && steps < 9 {
+			t.Fatalf("there were only %d steps", steps)
+		}
+		left = -1
+		r.disconnect()
+		if r.wantText(original); r.token() != "" {
+			t.Fatalf("after step %d the token still works", steps)
+		}
+	}
+}
+
+func TestConnectThenDisconnectChangesNothing(t *testing.T) {
+	proptest.Check(t, func(draw *rapid.T) {
+		r := newRig(t, rapid.SampledFrom(table).Draw(draw, "editor").ID)
+		r.fail = draw
+		text := r.fixture()
+		if rapid.Bool().Draw(draw, "no section") {
+			text = strings.ReplaceAll(text, r.editor.Section.Path[0], "unrelated")
+		}
+		if rapid.Bool().Draw(draw, "no last line end") {
+			text = strings.TrimRight(text, "\n")
+		}
+		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(draw, "line end")
+		text = strings.ReplaceAll(r.comment("é𝄞 one")+text, "\n", lineEnd)
+		encode := encodings[rapid.SampledFrom([]string{"UTF-8", "BOM", "UTF-16"}).Draw(draw, "encoding")]
+		original := r.save(encode(text))
+		r.connect()
+		if connected := r.text(); !isSubsequence(original, connected) || r.status().State != api.EditorConnected ||
+			lineEnd != "\n" && strings.Count(connected, "\n") != strings.Count(connected, "\r") {
+			draw.Fatalf("connecting gave %q", connected)
+		}
+		// An edit meanwhile rules the backup out, so that the removal itself must be exact.
+		if rapid.Bool().Draw(draw, "edited") {
+			mark := len(encode(""))
+			edit := strings.NewReplacer(encode(" one")[mark:], encode(" two")[mark:])
+			r.save(edit.Replace(r.text()))
+			original = edit.Replace(original)
+		}
+		r.disconnect()
+		r.wantText(original)
+	})
+}
+
+var encodings = map[string]func(string) string{
+	"UTF-8": func(text string) string { return text },
+	"BOM":   func(text string) string { return "\uFEFF" + text },
+	"UTF-16": func(text string) string {
+		var data []byte
+		for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
+			data = append(data, byte(unit), byte(unit>>8))
+		}
+		return string(data)
+	},
+}
