@@ -31,6 +31,7 @@ func (m *Manager) Connect(ctx context.Context, id string, how api.Connecting) (c
 		if !slices.Contains(j.files(), path) {
 			return refusal(path, errNotItsFile)
 		}
+		j.editor = j.editor.in(path)
 		err = retrying(func() (err error) {
 			change, err = j.connect(ctx, path, t, how)
 			return err

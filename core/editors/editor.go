@@ -1,6 +1,7 @@
 package editors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -38,6 +39,8 @@ type Editor struct {
 	command string
 	// entry is our entry, as JSON with $URL and $BEARER. If empty, the editor runs the bridge.
 	entry string
+	// entryByFolder holds the entry for a file in a folder of that name, where it differs.
+	entryByFolder map[string]string
 	// blank starts a file that we make, where the editor wants more than our entry.
 	blank string
 }
@@ -74,6 +77,12 @@ func (e Editor) Found(m Machine) bool {
 	file := e.File(m)
 	folder := filepath.Dir(file)
 	return exists(file) || folder != filepath.Clean(m.Home) && exists(folder) || e.command != "" && m.HasCommand(e.command)
+}
+
+// in returns the editor as it is with one of its files.
+func (e Editor) in(file string) Editor {
+	e.entry = cmp.Or(e.entryByFolder[filepath.Base(filepath.Dir(file))], e.entry)
+	return e
 }
 
 // Transport is how the editor reaches Patchbay.

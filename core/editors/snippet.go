@@ -13,7 +13,7 @@ import (
 func (m *Manager) Snippet(ctx context.Context, client string) (api.Snippet, error) {
 	shapes := []Editor{{ID: client, Section: mcpServers, entry: typedHTTP}, {ID: client, Section: mcpServers}}
 	if known, err := Lookup(client); err == nil {
-		client, shapes = known.ID, []Editor{known}
+		client, shapes = known.ID, []Editor{known.in(known.File(m.machine))}
 	}
 	snippet := api.Snippet{Client: client}
 	t, err := m.target(ctx, client)

@@ -45,7 +45,7 @@ func (j job) status(t target) api.Editor {
 	}
 	for _, file := range files {
 		if g := j.glance(file); j.isOurs(g.entry) {
-			d := j.compare(e, g.entry, t)
+			d := j.compare(e.in(file), g.entry, t)
 			status.Found, status.File, status.OwnServers, status.State, status.Detail = true, file, g.entries-1, d.state, d.detail
 			return status
 		}

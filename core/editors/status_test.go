@@ -124,3 +124,17 @@ func TestAFileConnectedUnderAVariableIsStillKnownWithoutIt(t *testing.T) {
 		t.Error("the file is left")
 	}
 }
+
+func TestWindsurfsSuccessorGetsItsOwnFileAndShape(t *testing.T) {
+	r := newRig(t, "windsurf")
+	old := r.path()
+	r.connect()
+	r.put(r.machine.xdg("devin/mcp_config.json"), "{}")
+	if r.connect(); !strings.HasPrefix(r.entryOf(EntryName), `{"url":`) || r.status().State != api.EditorConnected {
+		t.Errorf("the file holds %s", r.text())
+	}
+	r.disconnect()
+	if r.wantText("{}"); exists(old) {
+		t.Error("the old file is left")
+	}
+}

@@ -50,10 +50,15 @@ var table = []Editor{
 	},
 	{
 		ID: "windsurf", Name: "Windsurf", Section: mcpServers, ToolCap: 100, command: "windsurf",
-		entry: `{"serverUrl": $URL, "headers": {"Authorization": $BEARER}}`,
+		entry:         `{"serverUrl": $URL, "headers": {"Authorization": $BEARER}}`,
+		entryByFolder: map[string]string{"devin": plainHTTP},
 		files: func(m Machine) []string {
-			const renamed = "devin/mcp_config.json"
-			return []string{m.home(".codeium/windsurf/mcp_config.json"), m.by(m.xdg(renamed), m.app(renamed), m.xdg(renamed))}
+			const name = "devin/mcp_config.json"
+			old, renamed := m.home(".codeium/windsurf/mcp_config.json"), m.by(m.xdg(name), m.app(name), m.xdg(name))
+			if exists(renamed) {
+				return []string{renamed, old}
+			}
+			return []string{old, renamed}
 		},
 	},
 	{

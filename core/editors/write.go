@@ -145,29 +145,34 @@ func (j job) rebase(ctx context.Context, path string, now content, backup string
 
 // replace reads the file once more, since editors write their own settings at any time.
 func (j job) replace(path string, before, after content) error {
-	if err := j.reached("about to write"); err != nil {
+	unchanged := func() error {
+		if err := j.reached("about to write"); err != nil {
+			return err
+		}
+		now, err := read(path)
+		if err == nil && !now.equal(before) {
+			return errChanged
+		}
 		return err
 	}
-	if now, err := read(path); err != nil {
-		return err
-	} else if !now.equal(before) {
-		return errChanged
-	}
-	if err := store(path, after); err != nil {
+	if err := store(path, after, unchanged); err != nil {
 		return err
 	}
 	return j.reached("written")
 }
 
-func store(path string, c content) error {
+func store(path string, c content, check func() error) error {
 	if c.exists {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		return platform.WriteFileAtomic(path, c.data)
+		return platform.WriteFileChecked(path, c.data, check)
 	}
 	// A link that led nowhere before does so again.
 	chain, err := platform.FollowLinks(path)
+	if err == nil {
+		err = check()
+	}
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,125 @@
+package inplace_test
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"patchbay/core/editors/inplace"
+)
+
+var (
+	inJSON = inplace.Section{Syntax: inplace.JSON, Path: []string{"mcpServers"}}
+	inTOML = inplace.Section{Syntax: inplace.TOML, Path: []string{"mcp_servers"}}
+	inYAML = inplace.Section{Syntax: inplace.YAML, Path: []string{"extensions"}}
+	inList = inplace.Section{Syntax: inplace.YAML, Path: []string{"mcpServers"}, Listed: true}
+)
+
+var entry = json.RawMessage(`{"name": "bay", "h": {"k": "a: b"}}`)
+
+func TestAnEntryIsLaidOutLikeItsFile(t *testing.T) {
+	const (
+		table = "[mcp_servers.bay]\nname = \"bay\"\nh = { k = \"a: b\" }"
+		block = "  bay:\n    name: bay\n    h:\n      k: \"a: b\""
+	)
+	for _, test := range []struct {
+		section    inplace.Section
+		text, want string
+	}{
+		{inJSON, `{"a":[[1,],]}`, `{"a":[[1,],], "mcpServers": {"bay": {"name": "bay", "h": {"k": "a: b"}}}}`},
+		{inTOML, "", table + "\n"},
+		{inTOML, "a = nan # why", "a = nan # why\n\n" + table},
+		{inTOML, "[mcp_servers.a]\nx = 1\n\n[b]\n", "[mcp_servers.a]\nx = 1\n\n" + table + "\n\n[b]\n"},
+		{inTOML, "mcp_servers.a.x = 1\nb = 2\n", "mcp_servers.a.x = 1\nb = 2\n\n" + table + "\n"},
+		{inYAML, "{}\n", "extensions:\n" + block + "\n"},
+		{inYAML, "---\nextensions: {} # none\nb: 1\n", "---\nextensions: # none\n" + block + "\nb: 1\n"},
+		{inYAML, "a: |\n  no line end", "extensions:\n" + block + "\na: |\n  no line end"},
+		{inYAML, "a: &x\n    b: 1\nc: *x\n", "a: &x\n    b: 1\nc: *x\nextensions:\n    bay:\n        name: bay\n        h:\n            k: \"a: b\"\n"},
+		{inList, "mcpServers:\n- name: a\n# next\nb: 1\n", "mcpServers:\n- name: a\n- name: bay\n  h:\n    k: \"a: b\"\n# next\nb: 1\n"},
+	} {
+		file, err := inplace.Parse([]byte(test.text), test.section)
+		if err == nil {
+			file, err = file.Set("bay", entry)
+		}
+		if err != nil {
+			t.Errorf("%q: %v", test.text, err)
+		} else if got := string(file.Bytes()); got != test.want {
+			t.Errorf("%q: got\n%s\nwant\n%s", test.text, got, test.want)
+		}
+	}
+}
+
+func TestHostileFilesAreRefused(t *testing.T) {
+	bomb := "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n"
+	for name := 'b'; name < 'm'; name++ {
+		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 8) + "1]\n"
+	}
+	for _, test := range []struct {
+		section     inplace.Section
+		text, cause string
+	}{
+		{inYAML, bomb, "aliases"},
+		{inYAML, "a: " + strings.Repeat("[", 1<<20), "1,000 levels"},
+		{inYAML, strings.Repeat("#", 5<<20), "4 MiB"},
+		{inTOML, "a = " + strings.Repeat("[", 1<<20), "not valid TOML"},
+		{inJSON, `{"a": {"b": [,]}}`, "line 1"},
+	} {
+		if _, err := inplace.Parse([]byte(test.text), test.section); err == nil || !strings.Contains(err.Error(), test.cause) {
+			t.Errorf("%.20q: got %v, want %q", test.text, err, test.cause)
+		}
+	}
+}
+
+func FuzzJSON(f *testing.F)     { fuzz(f, inJSON, "*.json") }
+func FuzzTOML(f *testing.F)     { fuzz(f, inTOML, "*.toml") }
+func FuzzYAML(f *testing.F)     { fuzz(f, inYAML, "*.yaml") }
+func FuzzYAMLList(f *testing.F) { fuzz(f, inList, "*.yaml") }
+
+// fuzz checks that any file is either refused, or edited so that its bytes read back as intended.
+func fuzz(f *testing.F, section inplace.Section, seeds string) {
+	paths, _ := filepath.Glob(filepath.Join("..", "testdata", seeds))
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		original, err := inplace.Parse(data, section)
+		if err == nil && string(original.Bytes()) != string(data) {
+			t.Fatalf("parsing alone gave %q", original.Bytes())
+		}
+		file := original
+		step := func(name string, want json.RawMessage, edit func() (*inplace.File, error)) {
+			if err != nil {
+				return
+			}
+			if file, err = edit(); err != nil {
+				return
+			}
+			reread, unreadable := inplace.Parse(file.Bytes(), section)
+			if unreadable != nil {
+				t.Fatalf("%v in %q", unreadable, file.Bytes())
+			}
+			for name, want := range map[string]json.RawMessage{name: want, "issues": original.Entry("issues")} {
+				if got := reread.Entry(name); (got != nil || want != nil) && !inplace.SameValue(got, want) {
+					t.Fatalf("%s is %s, not %s, in %q", name, got, want, file.Bytes())
+				}
+			}
+		}
+		step("bay", entry, func() (*inplace.File, error) { return file.Set("bay", entry) })
+		step("search", nil, func() (*inplace.File, error) { return file.Remove("search") })
+		step("bay", nil, func() (*inplace.File, error) { return file.Remove("bay") })
+		step("bay", nil, func() (*inplace.File, error) { return file.Prune(), nil })
+		if err == nil {
+			step("search", original.Entry("search"), func() (*inplace.File, error) { return file.Copy(original, "search") })
+		}
+		if _, explained := errors.AsType[*inplace.Error](err); err != nil && !explained {
+			t.Fatalf("%v is no *Error", err)
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package editors_test
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"patchbay/e2e/harness"
+	"patchbay/ui/window/editors"
+	"patchbay/ui/window/windowtest"
+)
+
+const cursorFile = "{\n  // mine\n  \"mcpServers\": {\n    \"files\": {\"command\": \"files-mcp\"}\n  }\n}\n"
+
+type fixture struct {
+	*windowtest.Screen
+	t    *testing.T
+	home *harness.Home
+}
+
+func start(t *testing.T) fixture {
+	home := harness.NewHome(t, harness.Config{})
+	// Neither the editors nor the keychain of whoever runs the test are to be found.
+	home.Env = append(home.Env, "PATH=", "DBUS_SESSION_BUS_ADDRESS=unix:path="+home.User+"/no-bus")
+	home.Start("serve")
+	return fixture{windowtest.New(t, home.API), t, home}
+}
+
+func (f fixture) save(path, text string) {
+	path = filepath.Join(f.home.User, path)
+	harness.Check(f.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+}
+
+func (f fixture) read(path string) string {
+	data, err := os.ReadFile(filepath.Join(f.home.User, path))
+	harness.Check(f.t, err)
+	return string(data)
+}
+
+// visit calls the gateway as an editor would.
+func (f fixture) visit(editor string) {
+	request, err := http.NewRequestWithContext(f.t.Context(), http.MethodPost, f.home.URL("/mcp"), strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+	harness.Check(f.t, err)
+	request.Header.Set("Authorization", "Bearer "+f.home.Token(editor))
+	response, err := http.DefaultClient.Do(request)
+	harness.Check(f.t, err)
+	harness.Check(f.t, response.Body.Close())
+}
+
+func TestAnEditorIsConnectedMendedAndDisconnected(t *testing.T) {
+	const path = ".cursor/mcp.json"
+	f := start(t)
+	f.save(path, cursorFile)
+	f.ShowPane(editors.New(f.Env))
+	f.WaitForText("1 server of its own")
+	f.Press("Connect…")
+	f.WaitForText("Bearer [masked]")
+	f.Capture("editors-connect")
+	if f.read(path) != cursorFile {
+		t.Fatal("the preview changed the file")
+	}
+	f.Press("Start Patchbay at login") // Off, since on Windows that reaches beyond the scratch home.
+	f.Press("Connect")
+	f.WaitForText("Set up, not seen yet")
+	if token := f.home.Token("cursor"); !strings.Contains(f.read(path), token) {
+		t.Fatalf("the file holds %s", f.read(path))
+	}
+	f.visit("cursor")
+	f.WaitForText("Seen just now · 0 of 40 tools")
+
+	f.save(path, regexp.MustCompile(`:\d+/mcp`).ReplaceAllString(f.read(path), ":1/mcp"))
+	f.WaitForText("points at http://127.0.0.1:1/mcp")
+	f.Press("Reconnect…")
+	f.Press("Start Patchbay at login")
+	f.Press("Connect")
+	f.WaitForNoText("Out of date")
+
+	f.Press("Disconnect…")
+	f.WaitForText("Revoke the token of Cursor.")
+	f.Capture("editors-disconnect")
+	f.Press("Disconnect")
+	f.WaitForText("Not connected")
+	if got := f.read(path); got != cursorFile {
+		t.Fatalf("the file holds %s", got)
+	}
+}
+
+func TestAnUnreadableFileGetsASnippet(t *testing.T) {
+	const path, broken = ".codex/config.toml", "model = \n"
+	f := start(t)
+	f.save(path, broken)
+	f.save(".cursor/mcp.json", cursorFile)
+	f.save(".gemini/settings.json", cursorFile)
+	f.save(".claude.json", cursorFile)
+	for _, editor := range []string{"cursor", "gemini", "claude-code"} {
+		f.home.Run("connect", editor, "--yes")
+	}
+	f.visit("claude-code")
+	f.home.Run("token", "gemini", "--revoke")
+	f.ShowPane(editors.New(f.Env))
+	f.WaitForText("line 1: this is not valid TOML")
+	f.Capture("editors")
+	f.Press("Connect…")
+	f.WaitForText("Nothing was changed")
+	f.Press("Show entry")
+	f.WaitForText("[mcp_servers.bay]")
+	if !f.Shows(f.home.Token("codex")) || f.read(path) != broken {
+		t.Fatalf("the screen shows %q", f.Texts())
+	}
+}
+
+func TestAnotherClientGetsASnippet(t *testing.T) {
+	f := start(t)
+	f.ShowPane(editors.New(f.Env))
+	f.WaitForText("No editor was found")
+	f.Press("Other client…")
+	f.Type("Client's name", "a/b")
+	f.Press("Show entry")
+	f.WaitForText("1 to 64 letters")
+	f.Type("Client's name", "my agent")
+	f.Press("Show entry")
+	f.WaitForText(`"--client", "my agent"`)
+	f.Capture("editors-snippet")
+	if !f.Shows(f.home.Token("my agent")) {
+		t.Fatalf("the screen shows %q", f.Texts())
+	}
+}
+
+func TestTheFirstRunSectionOffersAnImport(t *testing.T) {
+	f := start(t)
+	f.save(".cursor/mcp.json", cursorFile)
+	f.ShowPane(editors.NewSection(f.Env))
+	f.Press("Import…")
+	f.WaitForText("files-mcp")
+}
