@@ -7,7 +7,7 @@ import (
 	"patchbay/ui/window/kit"
 )
 
-const dialogWidth = 560
+const dialogWidth = 620
 
 // preview is a change, and whether to offer start at login with it.
 type preview struct {

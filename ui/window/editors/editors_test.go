@@ -102,7 +102,7 @@ func TestAnUnreadableFileGetsASnippet(t *testing.T) {
 	f.visit("claude-code")
 	f.home.Run("token", "gemini", "--revoke")
 	f.ShowPane(editors.New(f.Env))
-	f.WaitForText("line 1: this is not valid TOML")
+	f.WaitForText("1: this is not valid TOML")
 	f.Capture("editors")
 	f.Press("Connect…")
 	f.WaitForText("Nothing was changed")

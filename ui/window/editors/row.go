@@ -73,7 +73,7 @@ func lookOf(editor api.Editor, now time.Time) look {
 	case editor.State == api.EditorConnected:
 		l.tone = kit.ToneGood
 	case editor.State == api.EditorUnreadable:
-		l.tone, l.detailTone, l.detail = kit.ToneBad, kit.ToneBad, editor.File+": "+editor.Detail
+		l.tone, l.detailTone, l.facts, l.detail = kit.ToneBad, kit.ToneBad, editor.File, kit.Sentence(editor.Detail)
 	case l.reconnect:
 		l.tone, l.detailTone = kit.ToneWarning, kit.ToneWarning
 	}
@@ -98,8 +98,6 @@ func factsOf(editor api.Editor, now time.Time) string {
 	switch {
 	case editor.OwnServers > 0:
 		facts = append(facts, kit.Count(editor.OwnServers, "server")+" of its own")
-	case len(facts) == 0 && editor.State == api.EditorUnreadable:
-		return "Patchbay leaves it as it is"
 	case len(facts) == 0:
 		return "No servers of its own"
 	}
