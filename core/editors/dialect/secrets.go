@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -89,7 +90,7 @@ func (s Spec) locate(field Field, value string) (secrets []redact.Found) {
 		for _, part := range parts {
 			start, end := max(found.Start, part.Start), min(found.End, part.End)
 			isWhole := start == found.Start && end == found.End
-			if (isWhole || end-start >= shortestPart) && !isExample(value[start:end]) {
+			if (isWhole || end-start >= shortestPart) && !isStandIn(value[start:end]) {
 				secrets = append(secrets, redact.Found{Start: offset + start, End: offset + end, Name: found.Name})
 			}
 		}
@@ -97,7 +98,10 @@ func (s Spec) locate(field Field, value string) (secrets []redact.Found) {
 	return secrets
 }
 
-func isExample(text string) bool { return example.FindString(text) == text }
+// leftVariable is one that the server, or its shell, expands itself.
+var leftVariable = regexp.MustCompile(`^\$(\$\{[\w:.-]+\}|[A-Z_]+)$`)
+
+func isStandIn(text string) bool { return example.FindString(text) == text || leftVariable.MatchString(text) }
 
 // literalParts returns the stretches of a value between its references.
 func literalParts(value string) (parts []redact.Found) {

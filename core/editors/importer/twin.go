@@ -88,8 +88,9 @@ func logsIn(spec dialect.Spec) bool {
 func (p *plan) findTwin(ctx context.Context, o origin, l launch) *server {
 	// Two entries for one URL are two accounts, unless a credential or their name says otherwise.
 	needsName := logsIn(o.Spec) || len(openBlanks(o.Entry)) > 0
+	known := slices.Concat(p.held, p.servers)
 	for _, byName := range []bool{true, false} {
-		for _, s := range slices.Concat(p.held, p.servers) {
+		for _, s := range known {
 			if len(s.launch) != len(l) || byName && !s.answersTo(o) {
 				continue
 			}
@@ -115,11 +116,11 @@ var number = regexp.MustCompile(`^-\d+$`)
 // answersTo tells whether a server has an entry's name, or got its own from that by a clash.
 func (s *server) answersTo(o origin) bool {
 	isNamesake := func(other dialect.Entry) bool { return other.Name == s.name && other.Project == o.Project }
-	if s.name != o.Name && slices.ContainsFunc(o.source.entries, isNamesake) {
+	rest, ok := strings.CutPrefix(strings.ToLower(s.name), strings.ToLower(o.Name))
+	if !ok || rest != "" && (s.outcome != api.ImportPresent || !number.MatchString(rest)) {
 		return false
 	}
-	rest, ok := strings.CutPrefix(strings.ToLower(s.name), strings.ToLower(o.Name))
-	return ok && (rest == "" || s.outcome == api.ImportPresent && number.MatchString(rest))
+	return s.name == o.Name || !slices.ContainsFunc(o.source.entries, isNamesake)
 }
 
 type likeness uint8

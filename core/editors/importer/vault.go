@@ -16,7 +16,8 @@ import (
 type vault struct {
 	secrets *secret.Store
 	held    []config.RawEntry
-	// values has "" for a name that is not set.
+	// names are all that the store has, and values those that were read.
+	names  []string
 	values map[string]string
 	// claimed are the names that the plan uses, with "" for a value that is still to come.
 	claimed map[string]string
@@ -34,14 +35,11 @@ func newVault(secrets *secret.Store, held []config.RawEntry, isUnused bool) *vau
 
 func (v *vault) get(ctx context.Context, name string) string {
 	if !v.isChecked {
-		// A locked keychain is left to ask for its password at the first read.
-		if err := v.secrets.Check(ctx); !errors.Is(err, secret.ErrLocked) {
-			v.fault = err
-		}
+		v.names, v.fault = v.secrets.Names(ctx)
 		v.isChecked = true
 	}
 	value, isKnown := v.values[name]
-	if isKnown || v.fault != nil || secret.CheckName(name) != nil {
+	if isKnown || v.fault != nil || !slices.Contains(v.names, name) {
 		return value
 	}
 	value, err := v.secrets.Named(ctx, name)

@@ -48,8 +48,8 @@ func Open(env *kit.Env, editor string, done func()) {
 		Others:    []*kit.Button{kit.NewButton("From a file…", nil, p.chooseFile).Quiet()},
 		OnDismiss: p.dismiss,
 	}
-	p.show(api.ImportPlan{})
 	env.Open(p.dialog)
+	p.show(api.ImportPlan{})
 	p.load()
 	p.options.askAutostart(env)
 }
