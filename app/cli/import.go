@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,9 +40,7 @@ func (e *env) importCommand() *cobra.Command {
 			return e.runImport(cmd, request, yes)
 		},
 	})
-	for _, editor := range editors.All() {
-		cmd.ValidArgs = append(cmd.ValidArgs, editor.ID)
-	}
+	cmd.ValidArgsFunction = cobra.FixedCompletions(editorIDs(), cobra.ShellCompDirectiveDefault)
 	flags := cmd.Flags()
 	flags.BoolVarP(&yes, "yes", "y", false, "import without a preview or questions")
 	flags.BoolVar(&request.Move, "move", false, "take the imported servers out of the editors; disconnect puts them back")
@@ -67,7 +66,7 @@ func fillImportRequest(request *api.ImportRequest, args []string) (err error) {
 		return nil
 	}
 	if _, err := os.Stat(args[0]); err != nil && !strings.ContainsAny(args[0], `./\`) {
-		return fmt.Errorf("%w\nThere is no file of that name either.", unknown) //nolint:staticcheck,revive // The second line is a hint.
+		return fmt.Errorf("%w\nThere is no file of that name either", unknown)
 	}
 	request.File, err = filepath.Abs(args[0])
 	return err
@@ -85,8 +84,8 @@ func (e *env) importer(ctx context.Context) (importing, error) {
 	if theirs, err := e.client.Secrets(ctx); err == nil && (theirs.Store != store.Mode() || store.Check(ctx) != nil) {
 		return e.client, nil
 	}
-	manager := &editors.Manager{}
-	return &importer.Importer{Machine: editors.ThisMachine(), Config: e.configFile(), Secrets: store, Editors: manager}, nil
+	manager, err := e.editors()
+	return &importer.Importer{Machine: editors.ThisMachine(), Config: e.configFile(), Secrets: store, Editors: manager}, err
 }
 
 func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool) error {
@@ -119,6 +118,9 @@ func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool)
 		err = errors.Join(err, e.showImport(cmd, done, request))
 	default:
 		showImportOutcome(cmd, done)
+	}
+	if !e.json && slices.ContainsFunc(done.Editors, func(editor api.ImportEditor) bool { return editor.Connected && editor.Transport == api.HTTP }) {
+		err = errors.Join(err, e.offerAutostart(cmd, !yes))
 	}
 	return errors.Join(err, importFailures(done))
 }

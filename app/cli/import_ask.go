@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,18 +13,18 @@ import (
 func (e *env) askImport(cmd *cobra.Command, im importing, plan api.ImportPlan, request *api.ImportRequest) (bool, error) {
 	adds := len(plan.With(api.ImportAdd))
 	switch {
-	case e.json:
-		return false, nil
 	case adds == 0 && !plan.CanMove() && !request.Connect:
 		return false, nil
-	case !isInteractive(cmd):
-		remarkOnPreview(cmd, plan, *request)
+	case isInteractive(cmd) && !e.json:
+	case adds > 0 || request.Move || request.Connect:
+		return false, errUnconfirmed
+	default:
 		return false, nil
 	}
 	request.Digest = plan.Digest
 	if adds > 0 {
-		if agreed, err := confirm(cmd, "Import "+servers(adds)+"?"); !agreed {
-			return false, err
+		if agreed, err := confirm(cmd, "Import "+countServers(adds)+"?"); !agreed {
+			return false, cmp.Or(err, errDeclined)
 		}
 	}
 	if err := askBlanks(cmd, plan, request); err != nil {
@@ -42,12 +41,6 @@ func (e *env) askImport(cmd *cobra.Command, im importing, plan api.ImportPlan, r
 	}
 	err = askOptions(cmd, plan, request, adds == 0)
 	return err == nil && (adds > 0 || request.Move || request.Connect), err
-}
-
-func remarkOnPreview(cmd *cobra.Command, plan api.ImportPlan, request api.ImportRequest) {
-	if len(plan.With(api.ImportAdd)) > 0 || request.Move || request.Connect {
-		remark(cmd, "Nothing was changed. Add --yes to go ahead.")
-	}
 }
 
 func askBlanks(cmd *cobra.Command, plan api.ImportPlan, request *api.ImportRequest) (err error) {
@@ -80,117 +73,4 @@ func askOptions(cmd *cobra.Command, plan api.ImportPlan, request *api.ImportRequ
 	ask("move", &request.Move, plan.CanMove() && (request.Connect || request.Move),
 		"Take the imported servers out of the editors, so that they do not run twice? Disconnect puts them back.")
 	return err
-}
-
-func servers(count int) string {
-	if count == 1 {
-		return "1 server"
-	}
-	return fmt.Sprintf("%d servers", count)
-}
-
-func (e *env) showImport(cmd *cobra.Command, plan api.ImportPlan, request api.ImportRequest) error {
-	if e.json {
-		return printJSON(cmd, plan)
-	}
-	for _, source := range plan.Sources {
-		if source.Error == nil {
-			say(cmd, "Read %s", api.PrintableLine(source.File))
-		}
-	}
-	for _, server := range plan.Servers {
-		say(cmd, "")
-		showImportServer(cmd, plan, server)
-	}
-	if len(plan.Servers) > 0 {
-		say(cmd, "")
-	}
-	if plan.HasWrappers() && !request.Native {
-		say(cmd, "With --native, Patchbay reaches remote servers itself, in place of mcp-remote.")
-	}
-	if plan.Applied {
-		showImportOutcome(cmd, plan)
-	} else {
-		showImportIntent(cmd, plan, request)
-	}
-	return nil
-}
-
-func showImportServer(cmd *cobra.Command, plan api.ImportPlan, server api.ImportServer) {
-	state := map[api.ImportOutcome]string{
-		api.ImportAdd: "new", api.ImportPresent: "already in Patchbay", api.ImportSkipped: "skipped", api.ImportUnusable: "cannot be imported",
-	}[server.Outcome]
-	if server.Disabled && server.Outcome == api.ImportAdd {
-		state += ", switched off"
-	}
-	say(cmd, "%s", api.PrintableLine(fmt.Sprintf("%s (%s) from %s", server.Name, state, strings.Join(server.From, ", "))))
-	detail := func(label, text string) {
-		if text != "" {
-			say(cmd, "  %s%s", label, api.PrintableLine(text))
-		}
-	}
-	if server.Outcome == api.ImportAdd {
-		detail("", server.Target)
-		detail("Sets: ", strings.Join(server.Sets, ", "))
-		detail("Into "+plan.SecretsPlace()+": ", strings.Join(server.Secrets, ", "))
-	}
-	for _, blank := range server.Blanks {
-		detail("Needs: ", strings.TrimRight(blank.Label, ".")+". "+blank.Hint)
-	}
-	for _, note := range server.Notes {
-		detail("Note: ", note)
-	}
-}
-
-func showImportIntent(cmd *cobra.Command, plan api.ImportPlan, request api.ImportRequest) {
-	if len(plan.With(api.ImportAdd)) == 0 {
-		say(cmd, "%s", nothingNew(plan))
-	}
-	if request.Connect && len(plan.Editors) > 0 {
-		say(cmd, "To connect: %s.", plan.EditorNames())
-	}
-	for _, source := range plan.Sources {
-		if request.Move && len(source.Movable) > 0 {
-			say(cmd, "To take out of %s: %s.", source.Name, api.PrintableLine(strings.Join(source.Movable, ", ")))
-		}
-	}
-	if plan.SecretsError != nil {
-		remark(cmd, "Warning: %v", plan.SecretsError)
-	}
-}
-
-func nothingNew(plan api.ImportPlan) string {
-	switch {
-	case len(plan.Sources) == 0:
-		return "No editor's file was found. To import another file, give its path."
-	case len(plan.Servers) == 0:
-		return "No servers were found."
-	}
-	return "There is nothing new to import."
-}
-
-func showImportOutcome(cmd *cobra.Command, done api.ImportPlan) {
-	added := done.With(api.ImportAdd)
-	if len(added) == 0 {
-		say(cmd, "%s", nothingNew(done))
-	} else {
-		say(cmd, "Imported %s.", servers(len(added)))
-	}
-	isConnected := false
-	for _, editor := range done.Editors {
-		if editor.Connected {
-			isConnected = true
-			say(cmd, "Connected %s.", editor.Name)
-		}
-	}
-	for _, source := range done.Sources {
-		if source.Moved {
-			say(cmd, "Took %s out of %s.", api.PrintableLine(strings.Join(source.Movable, ", ")), source.Name)
-		}
-	}
-	if isConnected {
-		remark(cmd, "Restart the editors to be sure that they notice. `patchbay disconnect EDITOR` undoes this.")
-	} else if len(added) > 0 && len(done.Editors) > 0 {
-		remark(cmd, "To have your editors use Patchbay in their place, run this again with --move --connect.")
-	}
 }

@@ -109,6 +109,9 @@ type ImportEditor struct {
 	// Connected tells that this import did so, and Error why it could not.
 	Connected bool   `json:"connected,omitempty"`
 	Error     *Error `json:"error,omitempty"`
+	// Transport and Warnings are those of its EditorChange.
+	Transport Transport `json:"transport,omitempty"`
+	Warnings  []string  `json:"warnings,omitempty"`
 }
 
 // With returns the servers that have an outcome.

@@ -101,7 +101,9 @@ func (s Spec) locate(field Field, value string) (secrets []redact.Found) {
 // leftVariable is one that the server, or its shell, expands itself.
 var leftVariable = regexp.MustCompile(`^\$(\$\{[\w:.-]+\}|[A-Z_]+)$`)
 
-func isStandIn(text string) bool { return example.FindString(text) == text || leftVariable.MatchString(text) }
+func isStandIn(text string) bool {
+	return example.FindString(text) == text || leftVariable.MatchString(text)
+}
 
 // literalParts returns the stretches of a value between its references.
 func literalParts(value string) (parts []redact.Found) {

@@ -101,7 +101,8 @@ func (im *Importer) changeEditors(ctx context.Context, p *plan, done *api.Import
 		if !p.request.Connect {
 			break
 		}
-		err := im.connect(ctx, editor.ID)
+		change, err := im.Editors.Connect(ctx, editor.ID, api.Connecting{})
+		done.Editors[i].Transport, done.Editors[i].Warnings = change.Transport, change.Warnings
 		done.Editors[i].Connected, done.Editors[i].Error = err == nil, failure("cannot connect "+editor.Name, err)
 		if err != nil {
 			unconnected = append(unconnected, editor.ID)
@@ -115,10 +116,6 @@ func (im *Importer) changeEditors(ctx context.Context, p *plan, done *api.Import
 		err := im.Editors.AfterImport(ctx, editors.Imported{Editor: src.editor, File: src.file, Secrets: p.storedSecretsOf(src), Take: take})
 		done.Sources[i].Moved, done.Sources[i].Error = err == nil, failure("cannot take the servers out of "+src.name, err)
 	}
-}
-
-func (im *Importer) connect(ctx context.Context, id string) error {
-	return errors.ErrUnsupported
 }
 
 // hinter is an error that knows what to do about itself.
@@ -135,6 +132,8 @@ func failure(what string, err error) *api.Error {
 	refusal := &api.Error{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("%s: %v", what, err)}
 	if hinted, ok := errors.AsType[hinter](err); ok {
 		refusal.Hint = hinted.Hint()
+	} else if inner, ok := errors.AsType[*api.Error](err); ok {
+		refusal.Message, refusal.Hint = what+": "+inner.Message, inner.Hint
 	}
 	return refusal
 }

@@ -9,7 +9,9 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/editors"
+	"patchbay/core/home"
 	"patchbay/core/secret"
+	"patchbay/core/trust"
 )
 
 // rig is a scratch user whose secrets are in a file.
@@ -20,11 +22,12 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	user, home := t.TempDir(), t.TempDir()
+	user, dir := t.TempDir(), t.TempDir()
 	machine := editors.Machine{System: "linux", Home: user, Getenv: func(string) string { return "" }, HasCommand: func(string) bool { return false }}
-	return &rig{t: t, home: home, Importer: &Importer{
-		Machine: machine, Config: config.Open(filepath.Join(home, "config.json")), Secrets: secret.Open(home, secret.File),
-		Editors: &editors.Manager{},
+	secrets := secret.Open(dir, secret.File)
+	return &rig{t: t, home: dir, Importer: &Importer{
+		Machine: machine, Config: config.Open(filepath.Join(dir, "config.json")), Secrets: secrets,
+		Editors: editors.New(home.Dir(dir), machine, trust.Open(home.Dir(dir).Trust()), secrets),
 	}}
 }
 

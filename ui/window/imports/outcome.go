@@ -18,6 +18,9 @@ func outcome(done api.ImportPlan, autostartErr error) *kit.Dialog {
 	if autostartErr != nil {
 		notices = append(notices, kit.Failure(autostartErr))
 	}
+	for _, editor := range done.Editors {
+		notices = append(notices, kit.Warnings(editor.Warnings)...)
+	}
 	var names, waiting []string
 	for _, server := range added {
 		names = append(names, server.Name)

@@ -1,0 +1,80 @@
+package importer
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"patchbay/core/api"
+	"patchbay/core/editors"
+	"patchbay/core/editors/dialect"
+)
+
+func (r *rig) read(path string) string {
+	r.t.Helper()
+	data, err := os.ReadFile(path)
+	r.check(err)
+	return string(data)
+}
+
+func TestEachEditorGoesThroughImportConnectAndDisconnect(t *testing.T) {
+	const key = "example-key-7f3a9c1e5b2d"
+	// What cannot be carried over stays beside our entry.
+	staying := map[string][]string{"vscode": {"issues"}, "zed": {"postgres-context-server"}}
+	for _, editor := range editors.All() {
+		t.Run(editor.ID, func(t *testing.T) {
+			r := newRig(t)
+			original := r.read(filepath.Join("..", "testdata", editor.ID+"."+string(editor.Section.Syntax)))
+			file := r.write(editor.File(r.Machine), original)
+			done := r.run(api.ImportRequest{Editor: editor.ID, Move: true, Connect: true})
+			if failures := done.Failures(); len(failures) > 0 || !strings.Contains(r.config(), "issues {") {
+				t.Fatalf("got %v, and the config holds %s", failures, r.config())
+			}
+			r.expectSecret("search-api-key", key)
+
+			entries, err := dialect.Read([]byte(r.read(file)), dialect.Dialect(editor.ID))
+			r.check(err)
+			var names []string
+			for _, entry := range entries {
+				names = append(names, entry.Name)
+			}
+			if slices.Sort(names); !slices.Equal(names, append([]string{editors.EntryName}, staying[editor.ID]...)) {
+				t.Errorf("the editor is left with %q", names)
+			}
+			r.expectNowhere(key)
+			r.expect(r.config())
+
+			_, err = r.Editors.Disconnect(t.Context(), editor.ID, api.Disconnecting{})
+			r.check(err)
+			if got := r.read(file); got != original {
+				t.Errorf("the file came back as\n%s", got)
+			}
+			r.expect(r.config())
+		})
+	}
+}
+
+// expectNowhere looks through the user's files and Patchbay's, backups included.
+func (r *rig) expectNowhere(text string) {
+	r.t.Helper()
+	for _, root := range []string{r.home, r.Machine.Home} {
+		r.check(filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() && strings.Contains(r.read(path), text) {
+				r.t.Errorf("%s holds the key in plain text", path)
+			}
+			return err
+		}))
+	}
+}
+
+func TestAnEditorThatCannotBeConnectedKeepsItsServers(t *testing.T) {
+	r := newRig(t)
+	file := r.editor("cursor", `"a": {"command": "a"}, "bay": {"command": "another-program"}`)
+	before := r.read(file)
+	if done := r.run(api.ImportRequest{Move: true, Connect: true}); len(done.Failures()) != 1 || r.read(file) != before {
+		t.Errorf("got %v, and the file holds %s", done.Failures(), r.read(file))
+	}
+}
