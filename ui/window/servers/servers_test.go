@@ -1,0 +1,197 @@
+package servers
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"patchbay/core/api"
+	"patchbay/e2e/harness"
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/windowtest"
+)
+
+func TestMain(m *testing.M) { harness.RunOrGreet(m) }
+
+type screen struct {
+	*windowtest.Screen
+	*pane
+	home *harness.Home
+}
+
+func open(t *testing.T, servers harness.Servers) screen {
+	t.Helper()
+	home := harness.Serve(t, harness.Config{Servers: servers})
+	s := windowtest.New(t, home.API)
+	p := New(s.Env).(*pane)
+	s.ShowPane(p)
+	return screen{s, p, home}
+}
+
+func (s screen) firstSwitch() *kit.Switch { return windowtest.Find[*kit.Switch](s.list)[0] }
+
+func TestSwitchAndSpaceTurnAServerOffAndOn(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha"))
+	s.WaitForText("Running")
+
+	test.Tap(s.firstSwitch())
+	s.WaitForText("hidden from editors")
+	if s.home.Server("alpha").Enabled || s.firstSwitch().On() || s.CanPress("Start") {
+		t.Error("the server can still be started")
+	}
+
+	s.Env.Focus(s.list)
+	s.Key(fyne.KeySpace)
+	s.WaitFor("the server to run", func() bool { return s.firstSwitch().On() && s.Shows("Running") })
+}
+
+func TestRefusedSwitchStaysPut(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha"))
+	s.home.WriteConfigText("{ oops")
+	test.Tap(s.firstSwitch())
+	s.WaitFor("the refusal", func() bool { return s.Failure != nil })
+	if !s.firstSwitch().On() || !strings.Contains(s.Failure.Error(), "cannot disable alpha") {
+		t.Errorf("on: %v, after %v", s.firstSwitch().On(), s.Failure)
+	}
+}
+
+func TestButtonsStopStartRestartAndEdit(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha"))
+	s.WaitForText("Running")
+	s.Press("Stop")
+	s.WaitForText("Sleeping")
+	s.Press("Start")
+	s.WaitForText("Running")
+	before := s.home.Server("alpha").PID
+	s.Press("Restart")
+	s.WaitFor("a new process", func() bool { return s.Shows("Running") && s.Status.Servers[0].PID != before })
+	s.Press("Edit")
+	if want := (api.Place{Pane: api.PaneEdit, Server: "alpha"}); s.Place != want {
+		t.Errorf("went to %+v", s.Place)
+	}
+}
+
+func TestDetailsAndLogFollowTheChoice(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha", "beta", "gamma"))
+	s.Press("Logs")
+	s.WaitForText("hello from alpha")
+
+	s.Press("beta")
+	s.WaitForText("hello from beta")
+	if s.Shows("hello from alpha") {
+		t.Error("the log of the last choice is still shown")
+	}
+
+	s.home.Run("remove", "alpha")
+	s.WaitFor("the row to go", func() bool { return len(s.Status.Servers) == 2 })
+	if got := s.detail.name.Text(); got != "beta" {
+		t.Errorf("the choice moved to %s with the rows", got)
+	}
+	s.home.Run("remove", "beta")
+	s.WaitForText("hello from gamma")
+}
+
+func TestOverviewCountsCallsAndErrors(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha"))
+	editor := s.home.Connect("/mcp/alpha")
+	for i := range 24 {
+		editor.Call("say", fmt.Sprintf(`{"lines": %d}`, i*i%50))
+	}
+	_, err := editor.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "refuse"}})
+	harness.Check(t, err)
+
+	s.WaitForText("Last 25 calls")
+	figures := s.detail.overview.figures
+	if figures.calls.Text() != "25" || figures.errors.Text() != "1" || figures.uptime.Text() == noFigure || !strings.HasSuffix(figures.memory.Text(), "MiB") {
+		t.Errorf("the figures are %q", windowtest.TextsOf(figures.content))
+	}
+	if !s.Shows("Running since") || !s.Shows("MCP "+s.Status.Servers[0].Protocol) || !s.Shows("/mcp/alpha") {
+		t.Errorf("the facts are %q", windowtest.TextsOf(s.detail.overview.facts))
+	}
+	s.Capture("servers")
+
+	s.Hide()
+	if s.detail.overview.stopPolling != nil {
+		t.Error("a hidden pane still asks for figures")
+	}
+}
+
+func TestFailureShowsItsHintAndWhatMendsIt(t *testing.T) {
+	s := open(t, harness.Servers{"broken": {Command: "no-such-program", Start: "always"}})
+	s.WaitForText("Command not found")
+	if hint := s.Status.Servers[0].Hint; hint == "" || !s.Shows(hint) {
+		t.Errorf("the hint %q is not in %q", hint, s.Texts())
+	}
+	s.Capture("servers-failed")
+
+	s.Press("Try again")
+	s.WaitFor("the start to fail", func() bool { return len(s.actions.pending) == 0 })
+	if s.Failure != nil {
+		t.Errorf("the failure is shown a second time: %v", s.Failure)
+	}
+	s.Press("Edit…")
+	if s.Place.Pane != api.PaneEdit {
+		t.Errorf("went to %+v", s.Place)
+	}
+	s.Press("Show log")
+	s.WaitForText("Filter lines")
+}
+
+func TestSearchAndKeysInAThousandServers(t *testing.T) {
+	servers := harness.Servers{}
+	for i := range 1000 {
+		servers[fmt.Sprintf("server-%03d", i)] = harness.Server{Command: "no-such-program", Disabled: true}
+	}
+	s := open(t, servers)
+	if rows := len(windowtest.Find[*row](s.list)); rows > 20 {
+		t.Errorf("%d rows were built", rows)
+	}
+
+	s.Type("Search servers", "OFF  r-99")
+	s.Key(fyne.KeyDown)
+	s.Key(fyne.KeyDown)
+	if len(s.listed) != 10 || s.detail.name.Text() != "server-991" {
+		t.Errorf("%d match, and %s is chosen", len(s.listed), s.detail.name.Text())
+	}
+	s.FocusSearch()
+	s.Key(fyne.KeyEscape)
+	if len(s.listed) != 1000 || !slices.Contains(windowtest.TextsOf(s.list), "server-991") {
+		t.Errorf("after Esc the list shows %q", windowtest.TextsOf(s.list))
+	}
+
+	s.Type("Search servers", "nothing like it")
+	s.Press("Clear the search")
+	s.WaitForNoText("No server matches")
+}
+
+func TestFirstRunLeadsToAddAndGivesWay(t *testing.T) {
+	s := open(t, nil)
+	s.Capture("first-run")
+	s.Press("Add a server")
+	if s.Place.Pane != api.PaneAdd {
+		t.Errorf("went to %+v", s.Place)
+	}
+	s.home.WriteConfigText("{ oops")
+	s.WaitForText("No servers could be read")
+	s.home.WriteConfig(harness.Config{Servers: harness.Greeters(t, "alpha")})
+	s.WaitForText("Running")
+}
+
+func BenchmarkStatusOfAThousandServers(b *testing.B) {
+	s := windowtest.New(b, harness.NewHome(b, harness.Config{}).API)
+	p := New(s.Env)
+	s.SetContent(p.Content())
+	var status api.Status
+	for i := range 1000 {
+		status.Servers = append(status.Servers, api.Server{Name: fmt.Sprint("server-", i), Enabled: true, State: api.Ready})
+	}
+	for b.Loop() {
+		status.Servers[0].Tools++
+		p.Show(status)
+	}
+}
