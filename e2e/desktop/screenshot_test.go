@@ -5,11 +5,19 @@ package desktop
 import (
 	"cmp"
 	"flag"
+	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
+	"fyne.io/fyne/v2"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"patchbay/core/api"
 	"patchbay/e2e/harness"
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/windowtest"
 )
 
 var screenshots = flag.String("screenshots", "", "keep the screenshots in this `folder`, given from the repository's root")
@@ -23,16 +31,8 @@ func TestScreenshots(t *testing.T) {
 	}
 	for theme, gtkTheme := range map[string]string{"light": "Adwaita", "dark": "Adwaita:dark"} {
 		t.Run(theme, func(t *testing.T) {
-			off := harness.Memory(t)
-			off.Disabled = true
-			d := newBareDesktop(t, harness.Servers{
-				"everything":  always(harness.Everything(t)),
-				"files":       always(harness.Filesystem(t, t.TempDir())),
-				"git":         {Command: "mcp-server-git-2", Start: "always"},
-				"memory":      always(harness.Memory(t)),
-				"scratch_pad": off,
-			})
-			d.Env = append(d.Env, "FYNE_THEME="+theme, "GTK_THEME="+gtkTheme)
+			d := newBareDesktop(t, showcase(t))
+			d.Env = append(d.Env, "GTK_THEME="+gtkTheme)
 			d.startDisplay()
 			d.startBus()
 			d.startPanel()
@@ -40,6 +40,8 @@ func TestScreenshots(t *testing.T) {
 			for _, label := range []string{"everything — Running", "files — Running", "git — Failed", "memory — Running"} {
 				tray.await(label)
 			}
+			makeCalls(t, d.Home)
+			openTwin(t, d.Home, kit.ThemeChoice(theme)).Env.Tasks.Stop()
 			tray.click("Open Patchbay")
 			id, _ := d.awaitWindow()
 			d.awaitListening(id)
@@ -59,13 +61,82 @@ func TestScreenshots(t *testing.T) {
 	}
 }
 
-// awaitStillScreen waits until several looks in a row find the same picture.
+func showcase(t *testing.T) harness.Servers {
+	t.Helper()
+	off := harness.Memory(t)
+	off.Disabled = true
+	return harness.Servers{
+		"everything":                          always(harness.Everything(t)),
+		"files":                               always(harness.Filesystem(t, t.TempDir())),
+		"git":                                 {Command: "mcp-server-git-2", Start: "always"},
+		"memory":                              always(harness.Memory(t)),
+		"notes-of-the-platform-team-archived": off,
+	}
+}
+
+func makeCalls(t *testing.T, home *harness.Home) {
+	t.Helper()
+	editor := home.Connect("/mcp/everything")
+	for i := range 24 {
+		editor.Call("echo", `{"message": "`+strings.Repeat("hello ", 1+i*i*i%4000)+`"}`)
+		editor.Call("get-sum", `{"a": 2, "b": 40}`)
+	}
+	_, _ = editor.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "get-sum"}}) // It is to fail.
+	home.Connect("/mcp/memory").Call("read_graph", "{}")
+}
+
+// TestScreenshotsOfEveryPane visits every page with real servers behind it. It
+// draws them if PATCHBAY_SHOTS or -screenshots asks for that.
+func TestScreenshotsOfEveryPane(t *testing.T) {
+	if *screenshots != "" {
+		t.Setenv(windowtest.ShotsVar, cmp.Or(os.Getenv(windowtest.ShotsVar), t.TempDir()))
+	}
+	home := harness.Serve(t, harness.Config{Servers: showcase(t)})
+	makeCalls(t, home)
+	s := openTwin(t, home, kit.ThemeLight)
+	s.Sizes = [2]fyne.Size{{Width: 1080, Height: 680}, {Width: 860, Height: 500}}
+	for _, page := range []struct {
+		name         string
+		place        api.Place
+		press, shows string
+	}{
+		{"failure", api.Place{Server: "git"}, "", "Try again"},
+		{"servers", api.Place{Server: "everything"}, "", "median"},
+		{"tools", api.Place{}, "Tools", "get-sum"},
+		{"tool", api.Place{}, "echo", "Back"},
+		{"resources", api.Place{}, "Resources and prompts", ".md"},
+		{"edit", api.Place{Pane: api.PaneEdit, Server: "memory"}, "", "MEMORY_FILE_PATH"},
+		{"add", api.Place{Pane: api.PaneAdd}, "", "Paste"},
+		{"editors", api.Place{Pane: api.PaneEditors}, "", "Cursor"},
+		{"activity", api.Place{Pane: api.PaneActivity}, "", "read_graph"},
+		{"logs", api.Place{Pane: api.PaneLogs}, "", "Ready"},
+		{"settings", api.Place{Pane: api.PaneSettings}, "", "Theme"},
+	} {
+		s.Env.Go(page.place)
+		if page.press != "" {
+			s.Press(page.press)
+		}
+		s.WaitForText(page.shows)
+		s.Capture(page.name)
+	}
+	if *screenshots == "" {
+		return
+	}
+	for _, name := range []string{"failure-light.png", "tools-light.png", "activity-dark.png", "logs-dark.png"} {
+		picture, err := os.ReadFile(filepath.Join(os.Getenv(windowtest.ShotsVar), name))
+		harness.Check(t, err)
+		harness.Check(t, os.WriteFile(filepath.Join(harness.Path(t, *screenshots), name), picture, 0o644))
+	}
+}
+
+// awaitStillScreen waits until several looks in a row find the same picture. The
+// looks are coarse, so that a blinking cursor and a ticking uptime do not count.
 func (d *desktop) awaitStillScreen() {
 	d.t.Helper()
 	var last string
 	repeats := 0
 	harness.WaitFor(d.t, "the screen to settle", func() bool {
-		signature := d.run("import", "-silent", "-window", "root", "-format", "%#", "info:")
+		signature := d.run("import", "-silent", "-window", "root", "-scale", "4%", "-colorspace", "gray", "-threshold", "85%", "-format", "%#", "info:")
 		if repeats++; signature != last {
 			last, repeats = signature, 0
 		}

@@ -55,7 +55,12 @@ func (b *banners) update() {
 			Tone: kit.ToneBad, Title: "The config file has an error, so its changes are not applied", Detail: b.status.ConfigError,
 		})
 	}
-	list = append(list, kit.Warnings(b.status.Warnings)...)
+	for _, warnings := range kit.Warnings(b.status.Warnings) {
+		if warnings.Detail != b.preferences.KnownWarnings {
+			warnings.Actions = []kit.Action{b.dismissal(func(p *preferences) { p.KnownWarnings = warnings.Detail })}
+			list = append(list, warnings)
+		}
+	}
 	if b.connected && b.noTray != nil && !b.preferences.KnowsOfNoTray {
 		list = append(list, b.trayNotice())
 	}
@@ -65,14 +70,18 @@ func (b *banners) update() {
 	}
 }
 
-func (b *banners) trayNotice() kit.Notice {
-	dismiss := func() {
-		b.preferences.change(func(p *preferences) { p.KnowsOfNoTray = true })
+// dismissal takes a notice away for good.
+func (b *banners) dismissal(remember func(*preferences)) kit.Action {
+	return kit.Action{Text: kit.Dismiss, Do: func() {
+		b.preferences.change(remember)
 		b.update()
-	}
+	}}
+}
+
+func (b *banners) trayNotice() kit.Notice {
 	return kit.Notice{
 		Tone: kit.ToneInfo, Title: "Patchbay has no tray icon here, so it opened this window",
 		Detail:  kit.Sentence(b.noTray.Error()) + ". Closing the window leaves Patchbay and its servers running; start Patchbay again to come back.",
-		Actions: []kit.Action{{Text: kit.Dismiss, Do: dismiss}, {Text: "Quit Patchbay", Do: b.quit}},
+		Actions: []kit.Action{b.dismissal(func(p *preferences) { p.KnowsOfNoTray = true }), {Text: "Quit Patchbay", Do: b.quit}},
 	}
 }

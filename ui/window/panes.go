@@ -31,7 +31,7 @@ var destinations = []destination{
 	{api.PaneServers, "Servers", theme.IconNameStorage, servers.New},
 	{api.PaneEditors, "Editors", theme.IconNameComputer, editors.New},
 	{api.PaneActivity, "Activity", theme.IconNameHistory, activity.New},
-	{api.PaneLogs, "Logs", theme.IconNameList, logs.New},
+	{api.PaneLogs, "Logs", theme.IconNameFileText, logs.New},
 	{api.PaneSettings, "Settings", theme.IconNameSettings, settings.New},
 }
 

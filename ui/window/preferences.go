@@ -29,6 +29,8 @@ type preferences struct {
 	Height  float32         `json:"height"`
 	// KnowsOfNoTray is set once the notice about a missing tray has been dismissed.
 	KnowsOfNoTray bool `json:"knowsOfNoTray,omitempty"`
+	// KnownWarnings is the text of the warnings last dismissed. They return when it changes.
+	KnownWarnings string `json:"knownWarnings,omitempty"`
 }
 
 // preferenceFile saves each change in the background.

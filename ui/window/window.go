@@ -11,7 +11,6 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/api/client"
-	"patchbay/platform"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/prompt"
 )
@@ -26,28 +25,29 @@ const statusPace = 50 * time.Millisecond
 
 // Options are what the window needs from its program.
 type Options struct {
-	Gateway *client.Client
 	// Place is what the window shows first.
 	Place api.Place
 	// PreferencesPath is the file that keeps the window's size and theme.
 	PreferencesPath string
-	// Closed is called at the moment that the window closes.
-	Closed func()
+	// CheckTray says why there is no tray icon, or returns nil. It may wait.
+	CheckTray func() error
 }
 
 // Run fills frame and shows it until the person closes it or Patchbay quits.
-// Call it on the main goroutine.
-func Run(frame fyne.Window, options Options) {
+// It calls closed at that moment. Call it on the main goroutine.
+func Run(frame fyne.Window, gateway *client.Client, options Options, closed func()) {
 	tasks := kit.NewTasks(fyne.Do)
 	defer tasks.Stop()
 	frame.SetOnClosed(func() {
 		tasks.Cancel()
-		options.Closed()
+		closed()
 	})
-	w := newWindow(kit.NewEnv(frame, options.Gateway, tasks), options.PreferencesPath, platform.CheckDesktop)
-	w.goTo(options.Place)
+	Fill(kit.NewEnv(frame, gateway, tasks), options)
 	frame.ShowAndRun()
 }
+
+// Fill is Run for a caller that runs the UI thread itself.
+func Fill(env *kit.Env, options Options) { newWindow(env, options) }
 
 // window follows the gateway's events, and hands each status to the pane in sight.
 type window struct {
@@ -68,8 +68,8 @@ type window struct {
 	connected bool
 }
 
-func newWindow(env *kit.Env, preferencesPath string, checkTray func() error) *window {
-	w := &window{env: env, preferences: openPreferences(preferencesPath, env.Tasks), panes: map[api.Pane]kit.Pane{}, stage: container.NewStack()}
+func newWindow(env *kit.Env, options Options) *window {
+	w := &window{env: env, preferences: openPreferences(options.PreferencesPath, env.Tasks), panes: map[api.Pane]kit.Pane{}, stage: container.NewStack()}
 	env.SetTheme(w.preferences.Theme)
 	env.OnThemeChosen = w.preferences.setTheme
 	w.navigation = newNavigation(env, w.goTo, w.quit)
@@ -82,9 +82,10 @@ func newWindow(env *kit.Env, preferencesPath string, checkTray func() error) *wi
 	env.Frame.Resize(size)
 	w.addShortcuts()
 	w.goTo(api.Place{Pane: api.PaneServers})
+	w.goTo(options.Place)
 
 	env.Tasks.Start(w.watch)
-	kit.Do(env.Tasks, nil, func(context.Context) error { return checkTray() }, func(missing error) {
+	kit.Do(env.Tasks, nil, func(context.Context) error { return options.CheckTray() }, func(missing error) {
 		w.banners.setTray(missing)
 		w.navigation.offerQuit(missing != nil)
 	})

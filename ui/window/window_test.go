@@ -42,7 +42,7 @@ func open(t *testing.T, home *harness.Home, noTray error) screen {
 	s := screen{Screen: windowtest.New(t, home.API)}
 	s.frame = &frame{Window: s.Env.Frame}
 	s.Env.Frame, s.Sizes = s.frame, [2]fyne.Size{startSize, leastSize}
-	s.window = newWindow(s.Env, preferencesPath(home), func() error { return noTray })
+	s.window = newWindow(s.Env, Options{PreferencesPath: preferencesPath(home), CheckTray: func() error { return noTray }})
 	return s
 }
 
@@ -155,6 +155,8 @@ func TestWithoutATrayTheWindowSaysWhyAndCanQuit(t *testing.T) {
 	s := open(t, serve(t, "alpha"), platform.ErrNoTrayHost)
 	s.WaitForText("This desktop has no tray")
 	s.Capture("window-no-tray")
+	s.Press("Dismiss")
+	s.WaitForNoText("Secrets are kept")
 	s.Press("Dismiss")
 	s.WaitForNoText("no tray")
 

@@ -58,9 +58,8 @@ func run() error {
 
 	frame, err := newFrame(patchbay.About())
 	if err == nil {
-		window.Run(frame, window.Options{
-			Gateway: gateway, Place: place, PreferencesPath: filepath.Join(string(dir), "window.json"), Closed: boundShutdown(),
-		})
+		options := window.Options{Place: place, PreferencesPath: filepath.Join(string(dir), "window.json"), CheckTray: platform.CheckDesktop}
+		window.Run(frame, gateway, options, boundShutdown())
 	}
 	return err
 }

@@ -93,22 +93,24 @@ func (n *Notices) build(i int) fyne.CanvasObject {
 	if notice.Detail != "" {
 		texts.Add(NewParagraph(notice.Detail).Selectable())
 	}
-	if len(notice.Actions) > 0 {
-		buttons := Row(Gap)
-		for j, action := range notice.Actions {
-			button := NewButton(action.Text, nil, func() { n.shown[i].Actions[j].Do() })
-			if j > 0 || action.Text == Dismiss {
-				button.Quiet()
-			} else {
-				button.Primary()
-			}
+	buttons, corner := Row(Gap), Row(0)
+	for j, action := range notice.Actions {
+		button := NewButton(action.Text, nil, func() { n.shown[i].Actions[j].Do() }).Quiet()
+		switch {
+		case action.Text == Dismiss:
+			corner.Add(Inset(-Gap+1, 0, button))
+		case j == 0:
+			buttons.Add(button.Primary())
+		default:
 			buttons.Add(button)
 		}
+	}
+	if len(buttons.Objects) > 0 {
 		texts.Add(Pad(Gap/2, 0, 0, 0, buttons))
 	}
 	tone := tones[notice.Tone]
 	icon := Pad(1, 0, 0, 0, widget.NewIcon(theme.NewColoredResource(theme.Icon(tone.icon), tone.color)))
-	return Filled(tone.tint, Inset(10, 12, TopRow(Gap, icon, Grow(texts))))
+	return Filled(tone.tint, Inset(10, 12, TopRow(Gap, icon, Grow(texts), corner)))
 }
 
 // Dismiss is the text of the action that takes a notice away.

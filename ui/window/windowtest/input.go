@@ -14,13 +14,20 @@ import (
 // Press waits until a button, tab, box or row with exactly this text can be pressed, and presses it.
 func (s *Screen) Press(text string) {
 	s.t.Helper()
+	test.Tap(s.Control(text).(fyne.Tappable))
+	s.layOut()
+}
+
+// Control waits for what Press would press, and returns it.
+func (s *Screen) Control(text string) fyne.CanvasObject {
+	s.t.Helper()
 	var target fyne.Tappable
 	s.WaitFor(fmt.Sprintf("%q to press", text), func() bool {
 		target = s.pressable(text)
 		return target != nil
 	})
-	test.Tap(target)
 	s.layOut()
+	return target.(fyne.CanvasObject)
 }
 
 // CanPress reports whether Press would not have to wait.

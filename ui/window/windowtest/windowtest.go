@@ -25,8 +25,8 @@ import (
 // patience bounds each wait, on a loaded machine too.
 const patience = time.Minute
 
-// shotsVar names the folder that Capture writes to.
-const shotsVar = "PATCHBAY_SHOTS"
+// ShotsVar names the folder that Capture writes to.
+const ShotsVar = "PATCHBAY_SHOTS"
 
 // The room that the window gives a pane and a server's tab: at first, and at the least.
 var (
@@ -123,7 +123,9 @@ func (s *Screen) WaitFor(what string, done func() bool) {
 		select {
 		case change := <-s.queue:
 			change()
-			s.layOut()
+			if len(s.queue) == 0 {
+				s.layOut()
+			}
 		case <-time.After(50 * time.Millisecond):
 		case <-deadline:
 			s.t.Fatalf("timed out waiting for %s; reported: %v; the window shows %q", what, s.Failure, s.Texts())
@@ -171,7 +173,7 @@ func (s *Screen) layers() []fyne.CanvasObject {
 // NAME-light.png, NAME-dark.png and, at the smallest size, NAME-small.png.
 func (s *Screen) Capture(name string) {
 	s.t.Helper()
-	dir := os.Getenv(shotsVar)
+	dir := os.Getenv(ShotsVar)
 	if dir == "" {
 		return
 	}
