@@ -101,8 +101,11 @@ func TestAPersonAddsTogglesReadsAndCallsWithTheMouse(t *testing.T) {
 	d := newDesktop(t, nil)
 	greeter := harness.Greeter(t, "hello from the test")
 	d.Env = append(d.Env, "FYNE_SCALE=1")
-	tray := d.startTray()
+	// A first launch opens the window at once, so the preferences come before it.
+	headless := d.Start("serve")
 	p := person{desktop: d, twin: openTwin(t, d.Home, kit.ThemeLight)}
+	headless.Stop()
+	tray := d.startTray()
 	tray.click("Open Patchbay")
 	p.id, _ = d.awaitWindow()
 	d.awaitListening(p.id)
@@ -125,7 +128,6 @@ func TestAPersonAddsTogglesReadsAndCallsWithTheMouse(t *testing.T) {
 
 	p.turnTo("Tools")
 	p.turnTo("say")
-	p.turnTo("Try it")
 	p.clickUntil("Call", "the call", func() bool { return strings.Contains(d.Run("logs", "greeter"), "line 1 said") })
 
 	p.turnTo("Logs")

@@ -155,6 +155,7 @@ func TestWithoutATrayTheWindowSaysWhyAndCanQuit(t *testing.T) {
 	s := open(t, serve(t, "alpha"), platform.ErrNoTrayHost)
 	s.WaitForText("This desktop has no tray")
 	s.Capture("window-no-tray")
+	s.WaitForText("Secrets are kept")
 	s.Press("Dismiss")
 	s.WaitForNoText("Secrets are kept")
 	s.Press("Dismiss")
@@ -192,12 +193,13 @@ func TestOddPreferencesGiveAUsableWindow(t *testing.T) {
 	} {
 		home := harness.NewHome(t, harness.Config{})
 		harness.Check(t, os.WriteFile(preferencesPath(home), []byte(text), 0o600))
-		s := open(t, home, nil)
-		if got := s.frame.Canvas().Size(); got != want || s.Env.Theme() != kit.ThemeSystem {
-			t.Errorf("%q gives %v and %s", text, got, s.Env.Theme())
+		tasks := kit.NewTasks(nil)
+		p := openPreferences(preferencesPath(home), tasks)
+		if got := fyne.NewSize(p.Width, p.Height); got != want || p.Theme != kit.ThemeSystem {
+			t.Errorf("%q gives %v and %s", text, got, p.Theme)
 		}
-		s.Env.SetTheme(kit.ThemeDark)
-		s.Env.Tasks.Stop()
+		p.setTheme(kit.ThemeDark)
+		tasks.Stop()
 		if after, _ := os.ReadFile(preferencesPath(home)); (string(after) == text) != (text == newer) {
 			t.Errorf("%q became %q", text, after)
 		}

@@ -82,7 +82,9 @@ func (e *Env) SetTheme(choice ThemeChoice) {
 		return
 	}
 	e.theme = choice
-	fyne.CurrentApp().Settings().SetTheme(appTheme{choice})
+	if settings := fyne.CurrentApp().Settings(); settings.Theme() != (appTheme{choice}) {
+		settings.SetTheme(appTheme{choice})
+	}
 	e.OnThemeChosen(choice)
 }
 
@@ -90,11 +92,10 @@ func (e *Env) SetTheme(choice ThemeChoice) {
 type appTheme struct{ choice ThemeChoice }
 
 func (t appTheme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.Color {
-	switch t.choice {
-	case ThemeLight:
-		variant = theme.VariantLight
-	case ThemeDark:
+	if t.choice == ThemeDark || t.choice == ThemeSystem && variant == theme.VariantDark {
 		variant = theme.VariantDark
+	} else {
+		variant = theme.VariantLight
 	}
 	pair, ours := palette[name]
 	if !ours {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,6 +34,9 @@ var (
 	paneSizes = [2]fyne.Size{{Width: 900, Height: 680}, {Width: 680, Height: 500}}
 	tabSizes  = [2]fyne.Size{{Width: 640, Height: 560}, {Width: 420, Height: 380}}
 )
+
+// sharedApp serves all tests, as every new app or theme has Fyne parse its fonts again.
+var sharedApp = sync.OnceValue(test.NewApp)
 
 // Screen is a window whose UI thread is the test's goroutine, while it waits.
 type Screen struct {
@@ -59,11 +63,13 @@ type Screen struct {
 func New(t testing.TB, gateway *client.Client) *Screen {
 	t.Helper()
 	s := &Screen{t: t, queue: make(chan func(), 256), Opened: make(chan string, 16), Sizes: paneSizes}
-	frame := test.NewTempApp(t).NewWindow("Patchbay")
+	fyne.SetCurrentApp(sharedApp())
+	sharedApp().Clipboard().SetContent("")
+	frame := sharedApp().NewWindow("Patchbay")
+	t.Cleanup(frame.Close)
 	tasks := kit.NewTasks(func(change func()) { s.queue <- change })
 	t.Cleanup(tasks.Stop)
 	s.Env = kit.NewEnv(frame, gateway, tasks)
-	s.Env.SetTheme(kit.ThemeLight)
 	s.Env.Go = func(place api.Place) { s.Place = place }
 	s.Env.Report = func(err error) { s.Failure = err }
 	s.Env.AskPath = func(_ kit.PathRequest, chosen func(string)) { chosen(s.Path) }

@@ -1,0 +1,96 @@
+package kit_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/windowtest"
+)
+
+func TestFormats(t *testing.T) {
+	for _, test := range [][2]string{
+		{kit.Bytes(1023), "1023 B"},
+		{kit.Bytes(1536), "1.5 KiB"},
+		{kit.Bytes(1<<20 - 1), "1 MiB"},
+		{kit.Duration(-time.Second), "0 ms"},
+		{kit.Duration(time.Second - time.Microsecond), "1 s"},
+		{kit.Duration(time.Minute - time.Millisecond), "1 min"},
+		{kit.Duration(2*time.Hour + 10*time.Minute), "2 h 10 min"},
+		{kit.Duration(72 * time.Hour), "3 d"},
+		{kit.Number(-123456), "-123,456"},
+		{kit.Count(1, "tool"), "1 tool"},
+		{kit.Count(1200, "tool"), "1,200 tools"},
+		{kit.Sentence("command not found"), "Command not found"},
+		{kit.Sentence("config.json is empty"), "config.json is empty"},
+		{kit.Sentence("requireToken is off"), "requireToken is off"},
+	} {
+		if test[0] != test[1] {
+			t.Errorf("got %q, want %q", test[0], test[1])
+		}
+	}
+}
+
+func TestKeysReachOnlyTheUppermostDialog(t *testing.T) {
+	s := windowtest.New(t, nil)
+	var pressed []string
+	open := func(name string) *kit.Dialog {
+		field := kit.NewEntry(name)
+		d := &kit.Dialog{
+			Body: field, Focus: field, OnDismiss: func() { pressed = append(pressed, "dismiss "+name) },
+			Confirm: kit.NewButton("OK", nil, func() { pressed = append(pressed, "confirm "+name) }),
+		}
+		s.Env.Open(d)
+		return d
+	}
+	open("low")
+	middle := open("middle")
+	open("high")
+	middle.Close()
+	for _, key := range []fyne.KeyName{fyne.KeyEscape, fyne.KeyReturn, fyne.KeyEscape} {
+		s.Key(key)
+	}
+	if got := strings.Join(pressed, ", "); got != "dismiss high, confirm low, dismiss low" || s.Env.HasDialog() {
+		t.Errorf("the keys did this: %s", got)
+	}
+}
+
+func TestCodeShowsTheStartAndCopiesAll(t *testing.T) {
+	s, text := windowtest.New(t, nil), strings.Repeat("line\n", 200_000)
+	s.SetContent(kit.NewCode(s.Env.Tasks, text))
+	s.Press("Copy")
+	if shown := len(strings.Join(s.Texts(), "")); shown > 2000 || s.Clipboard() != text || !s.Shows("Copy takes all") {
+		t.Errorf("%d bytes are shown, and %d copied", shown, len(s.Clipboard()))
+	}
+}
+
+func TestCancelledWorkRestsItsButtonAndSaysNothing(t *testing.T) {
+	s, button := windowtest.New(t, nil), kit.NewButton("Go", nil, func() { t.Error("a busy button was pressed") })
+	cancel := kit.Do(s.Env.Tasks, button, func(ctx context.Context) error {
+		<-ctx.Done()
+		return nil
+	}, func(error) { t.Error("done was called") })
+	button.Tapped(nil)
+	cancel()
+	s.Env.Tasks.Stop()
+	if button.Busy() {
+		t.Error("the button is still busy")
+	}
+}
+
+func TestTabPassesLabelsAndRowSwitchesBy(t *testing.T) {
+	s := windowtest.New(t, nil)
+	list := kit.NewList(func() int { return 3 }, func() fyne.CanvasObject { return kit.NewSwitch(nil) }, func(widget.ListItemID, fyne.CanvasObject) {})
+	button := kit.NewButton("Last", nil, nil)
+	s.SetContent(kit.Column(0, kit.NewParagraph("text").Selectable(), list, button))
+	for _, want := range []fyne.Focusable{list, button, list} {
+		if s.Key(fyne.KeyTab); s.Env.Frame.Canvas().Focused() != want {
+			t.Fatalf("Tab went to a %T, not to the %T", s.Env.Frame.Canvas().Focused(), want)
+		}
+	}
+}
