@@ -37,6 +37,9 @@ jobs:
         with:
           path: ~/.cache/patchbay-tools
           key: tools-${{ matrix.os }}-${{ hashFiles('scripts/with.sh') }}
+      # The real editors run in a network namespace of their own.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'Windows'
         run: choco install make --no-progress
       - if: runner.os == 'macOS'
