@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -18,7 +19,7 @@ func (m Millis) String() string {
 		return fmt.Sprintf("%.1f s", float64(m)/1000)
 	}
 	seconds := int64((time.Duration(m) * time.Millisecond).Round(time.Second).Seconds())
-	return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
+	return strings.TrimSuffix(fmt.Sprintf("%d min %d s", seconds/60, seconds%60), " 0 s")
 }
 
 // ByteSize puts a number of bytes in words, such as "512 B" or "1.5 MiB".

@@ -24,6 +24,8 @@ const (
 type pane struct {
 	env     *kit.Env
 	content fyne.CanvasObject
+	// split holds the table above the details.
+	split *fyne.Container
 
 	filters *filters
 	table   *table
@@ -53,9 +55,9 @@ func New(env *kit.Env) kit.Pane {
 	p.export = kit.NewButton("Export…", theme.DownloadIcon(), func() { askExport(env, p.export, p.filters.filter()) })
 	p.unfilter = kit.NewButton("Clear filters", nil, p.filters.clear)
 	p.empty = kit.NewEmpty(theme.HistoryIcon(), "", "", p.unfilter)
+	p.split = container.New(splitLayout{}, container.NewStack(p.table.content, p.empty), p.details.content)
 	p.content = kit.Page("Activity", kit.Above(kit.Gap+4, p.filters.content, p.notices, container.NewBorder(
-		nil, kit.Pad(kit.Gap, 0, 0, 0, kit.Row(kit.Gap, kit.Grow(p.count), p.keeping.content)), nil, nil,
-		container.New(splitLayout{}, container.NewStack(p.table.content, p.empty), p.details.content),
+		nil, kit.Pad(kit.Gap, 0, 0, 0, kit.Row(kit.Gap, kit.Grow(p.count), p.keeping.content)), nil, nil, p.split,
 	)), p.latest, p.export, p.keeping.clear)
 	p.render()
 	return p
@@ -162,15 +164,17 @@ func (p *pane) loadOlder() {
 
 func (p *pane) choose(call api.Call) {
 	p.details.open(call, p.keeping.payloads.On())
-	p.content.Refresh()
+	p.resplit()
+	p.table.list.ScrollTo(p.table.list.Selected()) // The details may have covered it.
 }
+
+func (p *pane) resplit() { p.split.Layout.Layout(p.split.Objects, p.split.Size()) }
 
 func (p *pane) closeDetails() {
 	p.details.close()
 	p.table.list.UnselectAll()
 	p.calls.add(nil, p.table.isScrolled())
 	p.render()
-	p.content.Refresh()
 }
 
 func (p *pane) showLatest() {
@@ -194,5 +198,6 @@ func (p *pane) render() {
 		p.latest.SetText(kit.Count(p.calls.waiting, "new call"))
 	}
 	p.count.SetText(p.calls.summary())
+	p.resplit()
 	p.table.list.Refresh()
 }

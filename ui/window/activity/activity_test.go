@@ -46,6 +46,9 @@ func show(t *testing.T, earlier ...api.CallDetail) *rig {
 	harness.Check(t, db.Close())
 	home.Start("serve")
 	r := &rig{Screen: windowtest.New(t, home.API), t: t, home: home}
+	if os.Getenv("PATCHBAY_SHOTS") == "" {
+		r.Sizes[0] = r.Sizes[1] // Fewer rows are quicker to lay out.
+	}
 	r.pane = New(r.Env).(*pane)
 	r.ShowPane(r.pane)
 	return r
@@ -86,7 +89,6 @@ func workday(count int) []api.CallDetail {
 func TestCallsAppearLiveButNeverUnderTheReader(t *testing.T) {
 	r := show(t)
 	r.WaitForText("No calls yet")
-	r.Capture("activity-empty")
 	r.call("fail", `{}`)
 	r.Press("Tool error")
 	r.WaitForText("are not kept unless")
@@ -110,7 +112,6 @@ func TestCallsAppearLiveButNeverUnderTheReader(t *testing.T) {
 func TestPayloadsShowOnlyBetweenOptingInAndOut(t *testing.T) {
 	r := show(t, workday(16)...)
 	r.waitForCount("16 calls")
-	r.Capture("activity")
 	r.Press("Timed out")
 	r.WaitForText("raise its timeout")
 	r.Capture("activity-failure")
@@ -118,7 +119,6 @@ func TestPayloadsShowOnlyBetweenOptingInAndOut(t *testing.T) {
 
 	toggle := windowtest.Find[*kit.Toggle](r.Top())[0]
 	toggle.Tapped(nil)
-	r.Capture("activity-opt-in")
 	r.Press("Keep them")
 	r.WaitFor("the switch", toggle.On)
 	r.call("echo", `{"text":"dear diary","password":"hunter2"}`)
@@ -156,14 +156,14 @@ func TestFiltersNarrowTheListAndTheExport(t *testing.T) {
 	r.pane.Choose("github")
 	r.Type("Search", "ISSUES")
 	r.waitForCount("2 calls")
-	for button, lines := range map[string]int{"Save CSV…": 3, "Save JSON Lines…": 2} {
+	for format, lines := range []int{3, 2} {
 		r.Path = filepath.Join(t.TempDir(), "calls")
 		r.Press("Export…")
-		r.Capture("activity-export")
-		r.Press(button)
+		windowtest.Find[*kit.Select](r.Top())[0].SetSelectedIndex(format)
+		r.Press("Save…")
 		r.WaitFor("the export", func() bool { return r.CanPress("Export…") })
 		if data, _ := os.ReadFile(r.Path); strings.Count(string(data), "\n") != lines || strings.Count(string(data), "list_issues") != 2 {
-			t.Errorf("%s wrote %q (%v)", button, data, r.Failure)
+			t.Errorf("format %d gave %q (%v)", format, data, r.Failure)
 		}
 	}
 }

@@ -17,8 +17,9 @@ type details struct {
 	content *fyne.Container
 	title   *kit.Label
 	facts   *kit.Facts
-	// payload holds the arguments and the result, or the reason why there are none.
-	payload *fyne.Container
+	// side holds payload, the arguments and the result. Without them it is hidden, and note says why.
+	side, payload *fyne.Container
+	note          *kit.Label
 
 	call api.Call
 	// allowed is whether payloads were being kept when the call's was last asked for.
@@ -28,9 +29,11 @@ type details struct {
 
 func newDetails(env *kit.Env, closed func()) *details {
 	d := &details{env: env, title: kit.NewLine("").Bold(), facts: kit.NewFacts(), payload: kit.Column(kit.Gap)}
+	d.side, d.note = kit.Grow(d.payload), kit.NewParagraph("").Muted()
 	bar := kit.Row(kit.Gap, kit.Grow(d.title), kit.NewButton("Close", theme.CancelIcon(), closed).Quiet())
-	body := kit.Pad(0, 12, kit.Gap, kit.Gap, kit.TopRow(kit.Margin, kit.Grow(d.facts), kit.Grow(d.payload)))
+	body := kit.Pad(0, 12, kit.Gap, kit.Gap, kit.TopRow(kit.Margin, kit.Grow(kit.Column(12, d.facts, d.note)), d.side))
 	d.content = kit.Above(0, kit.NewRule(), kit.Pad(4, 0, 4, kit.Gap, bar), kit.Scroll(body))
+	d.side.Hide()
 	d.content.Hide()
 	return d
 }
@@ -51,7 +54,9 @@ func (d *details) open(call api.Call, allowed bool) {
 	}
 	d.facts.Set(facts...)
 	d.content.Show()
-	d.showPayload()
+	d.payload.Objects = nil
+	d.note.SetText("")
+	d.content.Refresh()
 	stop(&d.stopLoading)
 	fetch := func(ctx context.Context) (api.CallDetail, error) { return d.env.Gateway.CallDetail(ctx, call.ID) }
 	d.stopLoading = kit.Run(d.env.Tasks, nil, fetch, d.loaded)
@@ -65,25 +70,19 @@ func (d *details) allow(allowed bool) {
 }
 
 func (d *details) loaded(detail api.CallDetail, err error) {
-	note := func(text string) { d.showPayload(kit.NewParagraph(text).Muted()) }
 	switch {
 	case err != nil:
-		d.showPayload(kit.NewNotices(kit.Failure(err)))
+		d.note.SetText(kit.Sentence(err.Error()))
 	case detail.Payload == nil && d.allowed:
-		note("The arguments and result of this call were not kept.")
+		d.note.SetText("The arguments and result of this call were not kept.")
 	case detail.Payload == nil:
-		note("Arguments and results are not kept unless you switch that on below.")
+		d.note.SetText("Arguments and results are not kept unless you switch that on below.")
 	default:
-		var objects []fyne.CanvasObject
 		for _, part := range detail.Payload.Parts() {
-			objects = append(objects, kit.NewLine(part.Label).Muted(), kit.NewCode(d.env.Tasks, part.Text))
+			d.payload.Objects = append(d.payload.Objects, kit.NewLine(part.Label).Muted(), kit.NewCode(d.env.Tasks, part.Text))
 		}
-		d.showPayload(objects...)
 	}
-}
-
-func (d *details) showPayload(objects ...fyne.CanvasObject) {
-	d.payload.Objects = objects
+	kit.SetVisible(d.side, len(d.payload.Objects) > 0)
 	d.content.Refresh()
 }
 

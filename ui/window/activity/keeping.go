@@ -93,17 +93,18 @@ func (k *keeping) change(change api.ActivityChange) {
 }
 
 func askExport(env *kit.Env, progress kit.Progress, filter api.CallFilter) {
-	dialog := &kit.Dialog{Title: "Export activity", Body: kit.NewParagraph(
-		"The file will hold every call that the filters match, with any arguments and results that were kept. CSV suits a spreadsheet, and JSON Lines a program.")}
-	save := func(text string, format api.ExportFormat) *kit.Button {
-		return kit.NewButton(text, nil, func() {
-			dialog.Close()
-			name := "patchbay-activity-" + time.Now().Format(time.DateOnly) + "." + string(format)
-			env.SaveFile(name, progress, func(ctx context.Context, w io.Writer) error {
-				return env.Gateway.ExportActivity(ctx, w, filter, format)
-			})
+	formats := []api.ExportFormat{api.CSV, api.JSONLines}
+	choice := newChoice([]string{"CSV, for a spreadsheet", "JSON Lines, for a program"}, nil)
+	dialog := &kit.Dialog{Title: "Export activity", Body: kit.Column(12,
+		kit.NewParagraph("The file will hold every call that the filters match, with any arguments and results that were kept."),
+		kit.NewField("Format", "", choice))}
+	dialog.Confirm = kit.NewButton("Save…", nil, func() {
+		dialog.Close()
+		format := formats[choice.SelectedIndex()]
+		name := "patchbay-activity-" + time.Now().Format(time.DateOnly) + "." + string(format)
+		env.SaveFile(name, progress, func(ctx context.Context, w io.Writer) error {
+			return env.Gateway.ExportActivity(ctx, w, filter, format)
 		})
-	}
-	dialog.Confirm, dialog.Others = save("Save CSV…", api.CSV).Primary(), []*kit.Button{save("Save JSON Lines…", api.JSONLines)}
+	}).Primary()
 	env.Open(dialog)
 }
