@@ -41,7 +41,9 @@ func (e Editor) Load(ctx context.Context, name string) (api.Entry, error) {
 	form := read(saved)
 	form.Saved, form.Revision = name, revision(saved)
 	for _, slot := range slots(&form) {
-		slot.value.Secret = new(false) // It is moved to the keychain only if the person says so.
+		if slot.holdsSecret() {
+			slot.value.Secret = new(false) // It is moved to the keychain only if the person says so.
+		}
 	}
 	uses := saved.Secrets()
 	if len(uses) == 0 {

@@ -59,8 +59,12 @@ func (f *form) show(check api.EntryCheck, places places) {
 		}
 		changed = d.show(finding, slices.Contains(check.Secret, place)) || changed
 	}
-	if changed { // It redraws every field, which is too much for each key.
-		f.page.content.Refresh()
+	if !changed { // A refresh redraws every field, which is too much for each key.
+		return
+	}
+	f.page.content.Refresh()
+	if f.followed != nil && f.page.env.Frame.Canvas().Focused() == f.followed {
+		f.page.reveal(f.followed) // A new note may have pushed it out of sight.
 	}
 }
 
@@ -109,8 +113,9 @@ func (f *form) focus(d *field) {
 	if slices.Contains([]*field{f.description, f.timeout, f.connectTimeout, f.idleTimeout}, d) {
 		f.showAdvanced(true)
 	}
-	f.page.env.Focus(d.first())
-	f.page.reveal(d.first())
+	f.followed = d.first()
+	f.page.env.Focus(f.followed)
+	f.page.reveal(f.followed)
 }
 
 // follow scrolls to an entry that has just got the keyboard, which Fyne does not do.

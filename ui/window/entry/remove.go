@@ -41,7 +41,7 @@ func offerToDelete(entry api.Entry) (offer, detail string) {
 	var own, lines []string
 	for _, secret := range entry.Secrets {
 		if len(secret.SharedWith) > 0 {
-			lines = append(lines, secret.Name+" stays, since it is used by "+strings.Join(secret.SharedWith, ", ")+".")
+			lines = append(lines, "The secret "+secret.Name+" stays, since it is used by "+strings.Join(secret.SharedWith, ", ")+".")
 		} else if !secret.Missing {
 			own = append(own, secret.Name)
 		}
