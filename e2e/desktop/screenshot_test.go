@@ -7,6 +7,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -48,7 +49,7 @@ func TestScreenshots(t *testing.T) {
 			d.run("xdotool", "windowmove", "--sync", id, "430", "56")
 			tray.openWithMouse()
 
-			d.awaitStillScreen()
+			d.awaitStillWindow()
 			brightness, err := strconv.ParseFloat(d.run("import", "-silent", "-window", id, "-format", "%[fx:mean]", "info:"), 64)
 			harness.Check(t, err)
 			if (brightness < 0.5) != (theme == "dark") {
@@ -68,7 +69,7 @@ func showcase(t *testing.T) harness.Servers {
 	return harness.Servers{
 		"everything":                          always(harness.Everything(t)),
 		"files":                               always(harness.Filesystem(t, t.TempDir())),
-		"git":                                 {Command: "mcp-server-git-2", Start: "always"},
+		"git":                                 {Command: "/opt/mcp/bin/mcp-server-git", Start: "always"},
 		"memory":                              always(harness.Memory(t)),
 		"notes-of-the-platform-team-archived": off,
 	}
@@ -129,14 +130,24 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 	}
 }
 
-// awaitStillScreen waits until several looks in a row find the same picture. The
-// looks are coarse, so that a blinking cursor and a ticking uptime do not count.
+// awaitStillScreen waits until several looks in a row find the same picture.
 func (d *desktop) awaitStillScreen() {
+	d.t.Helper()
+	d.awaitSamePicture()
+}
+
+// awaitStillWindow takes coarse looks, in which a blinking cursor and a ticking uptime do not show.
+func (d *desktop) awaitStillWindow() {
+	d.t.Helper()
+	d.awaitSamePicture("-scale", "4%", "-colorspace", "gray", "-threshold", "85%")
+}
+
+func (d *desktop) awaitSamePicture(filters ...string) {
 	d.t.Helper()
 	var last string
 	repeats := 0
 	harness.WaitFor(d.t, "the screen to settle", func() bool {
-		signature := d.run("import", "-silent", "-window", "root", "-scale", "4%", "-colorspace", "gray", "-threshold", "85%", "-format", "%#", "info:")
+		signature := d.run("convert", slices.Concat([]string{"x:root"}, filters, []string{"-format", "%#", "info:"})...)
 		if repeats++; signature != last {
 			last, repeats = signature, 0
 		}

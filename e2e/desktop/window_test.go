@@ -90,7 +90,7 @@ func (p person) clickUntil(text, what string, done func() bool) {
 	control := p.twin.Control(text)
 	harness.WaitFor(p.t, what, func() bool {
 		p.click(control)
-		p.awaitStillScreen()
+		p.awaitStillWindow()
 		return done()
 	})
 }

@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
@@ -77,6 +79,32 @@ func NewSelect(options []string, changed func(string)) *Select {
 	s.Options, s.OnChanged, s.PlaceHolder = options, changed, "Choose…"
 	s.ExtendBaseWidget(s)
 	return s
+}
+
+// CreateRenderer adds the border that an Entry has.
+func (s *Select) CreateRenderer() fyne.WidgetRenderer {
+	border := NewPanel("", theme.Size(theme.SizeNameInputRadius))
+	border.border = theme.ColorNameInputBorder
+	return borderedRenderer{s.Select.CreateRenderer(), border}
+}
+
+type borderedRenderer struct {
+	fyne.WidgetRenderer
+	border *Panel
+}
+
+func (r borderedRenderer) Objects() []fyne.CanvasObject {
+	return append(slices.Clip(r.WidgetRenderer.Objects()), r.border)
+}
+
+func (r borderedRenderer) Layout(size fyne.Size) {
+	r.WidgetRenderer.Layout(size)
+	r.border.Resize(size)
+}
+
+func (r borderedRenderer) Refresh() {
+	r.WidgetRenderer.Refresh()
+	r.border.Refresh()
 }
 
 func (s *Select) TypedKey(key *fyne.KeyEvent) {
