@@ -167,7 +167,7 @@ func pageRows(servers []api.Server) (rows []row) {
 	pages := min((len(sorted)+pageSize-1)/pageSize, maxRows)
 	for i := range pages {
 		page := sorted[i*len(sorted)/pages : (i+1)*len(sorted)/pages]
-		label := shortName(page[0].Name) + " to " + shortName(page[len(page)-1].Name) + running(page)
+		label := shortName(page[0].Name) + " to " + shortName(page[len(page)-1].Name)
 		rows = append(rows, row{label: label, children: serverRows(page)})
 	}
 	return rows
