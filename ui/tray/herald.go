@@ -38,11 +38,12 @@ func (h herald) clicked(key string) {
 func (h herald) serve(ctx context.Context, notifier platform.Notifier, log *slog.Logger) {
 	defer notifier.Close()
 	var shown map[string]banner
-	for ctx.Err() == nil {
+	for ended := false; !ended; {
 		var wanted map[string]banner // At the end, none: a click would lead nowhere.
 		select {
 		case wanted = <-h.wanted:
 		case <-ctx.Done():
+			ended = true
 		}
 		for key := range shown {
 			if _, stays := wanted[key]; !stays {

@@ -20,6 +20,7 @@ type pane struct {
 	seen     facts
 	// stopLoading is nil while the pane is out of sight.
 	stopLoading func()
+	stopReport  func()
 
 	autostart *autostart
 	address   *address
@@ -38,7 +39,7 @@ type facts struct {
 
 // New returns the Settings pane.
 func New(env *kit.Env) kit.Pane {
-	p := &pane{env: env, version: kit.NewLine(""), home: kit.NewLine(""), logs: kit.NewLine("")}
+	p := &pane{env: env, stopReport: func() {}, version: kit.NewLine(""), home: kit.NewLine(""), logs: kit.NewLine("")}
 	p.autostart, p.address, p.secrets, p.theme = newAutostart(p), newAddress(p), newSecrets(p), newThemeSelect(env)
 	p.content = kit.ScrollPage("Settings", kit.Column(kit.Margin,
 		kit.Section("General", p.autostart.row, kit.Setting("Theme", nil, kit.Sized(controlWidth, 0, p.theme))),
@@ -67,6 +68,7 @@ func (p *pane) Show(status api.Status) {
 }
 
 func (p *pane) Hide() {
+	p.stopReport()
 	if p.stopLoading != nil {
 		p.stopLoading()
 		p.stopLoading = nil
@@ -74,7 +76,9 @@ func (p *pane) Hide() {
 }
 
 func (p *pane) load() {
-	p.Hide()
+	if p.stopLoading != nil {
+		p.stopLoading()
+	}
 	p.stopLoading = kit.Run(p.env.Tasks, nil, p.env.Gateway.Settings, func(settings api.Settings, err error) {
 		if err != nil {
 			p.env.Report(err)
@@ -114,7 +118,7 @@ func (p *pane) folderButton(path func() string) *kit.Button {
 func (p *pane) reportButton() *kit.Button {
 	var button *kit.Button
 	button = kit.NewButton("Make report", nil, func() {
-		kit.Run(p.env.Tasks, button, p.env.Gateway.Diagnostics, func(report string, err error) {
+		p.stopReport = kit.Run(p.env.Tasks, button, p.env.Gateway.Diagnostics, func(report string, err error) {
 			if p.env.Report(err); err != nil {
 				return
 			}
