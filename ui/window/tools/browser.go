@@ -41,7 +41,7 @@ type browser struct {
 
 	search            *kit.Entry
 	summary           *kit.Label
-	list              *list
+	list              *kit.List
 	empty             *kit.Empty
 	loading           *kit.Spinner
 	notices           *kit.Notices
@@ -57,9 +57,10 @@ func newBrowser(env *kit.Env, noun string, subject subject) *browser {
 	b.list = newList(func() int { return len(b.matches) }, func(row int) item { return b.items[b.matches[row]] }, b.choose)
 	b.search = kit.NewSearch("Search "+noun, func(string) {
 		b.filter()
+		b.list.UnselectAll()
 		b.list.ScrollToTop()
 	})
-	b.search.OnSubmitted = func(string) { b.choose(0) }
+	b.list.Follow(b.search)
 	b.bar = kit.Column(6, b.search, b.summary)
 	b.listing = kit.Above(6, b.bar, container.NewStack(b.list, b.empty, b.loading))
 	b.showing = container.NewStack(b.listing)
@@ -153,16 +154,13 @@ func containsAll(text string, words []string) bool {
 }
 
 func (b *browser) choose(row int) {
-	if row >= len(b.matches) {
-		return
-	}
 	p := b.subject.open(b.matches[row])
 	back := kit.NewButton("Back", theme.NavigateBackIcon(), b.back).Quiet()
 	heading := kit.Row(kit.Gap, back, kit.Grow(kit.NewLine(p.title).Heading()))
 	if p.control != nil {
 		heading.Add(p.control)
 	}
-	b.show(kit.Above(kit.Gap, heading, kit.Scroll(kit.Pad(0, 12, kit.Gap, 0, p.body))))
+	b.env.Stage(b.showing, kit.Above(kit.Gap, heading, kit.Scroll(kit.Pad(0, 12, kit.Gap, 0, p.body))))
 	b.env.Focus(back)
 }
 
@@ -174,10 +172,5 @@ func (b *browser) back() {
 
 func (b *browser) showListing() {
 	b.subject.leave()
-	b.show(b.listing)
-}
-
-func (b *browser) show(view fyne.CanvasObject) {
-	b.showing.Objects = []fyne.CanvasObject{view}
-	b.showing.Refresh()
+	b.env.Stage(b.showing, b.listing)
 }

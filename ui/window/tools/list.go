@@ -17,36 +17,31 @@ type item struct {
 	request func(on bool)
 }
 
-// list builds only the rows that are in sight. A click, Space or Enter opens one.
-type list struct{ widget.List }
-
-func newList(length func() int, at func(row int) item, open func(row int)) *list {
-	l := &list{}
-	l.Length = length
-	l.CreateItem = func() fyne.CanvasObject { return newRow() }
-	l.UpdateItem = func(i int, object fyne.CanvasObject) { object.(*row).set(at(i)) }
-	l.OnSelected = func(i int) {
-		l.Unselect(i)
-		open(i)
+// newList builds only the rows that are in sight. A click or Enter opens one, and Space moves its switch.
+func newList(length func() int, at func(row int) item, open func(row int)) *kit.List {
+	var list *kit.List
+	list = kit.NewList(length, func() fyne.CanvasObject { return newRow() }, func(i int, object fyne.CanvasObject) {
+		object.(*row).set(at(i), func() {
+			list.Select(i)
+			open(i)
+		})
+	})
+	list.OnEnter = open
+	list.OnSpace = func(i int) {
+		if it := at(i); it.request != nil {
+			it.request(it.off)
+		}
 	}
-	l.ExtendBaseWidget(l)
-	return l
-}
-
-func (l *list) TypedKey(key *fyne.KeyEvent) {
-	if kit.IsEnter(key) {
-		key = &fyne.KeyEvent{Name: fyne.KeySpace}
-	}
-	l.List.TypedKey(key)
-	kit.PassKey(l, key)
+	return list
 }
 
 type row struct {
 	widget.BaseWidget
 	item               item
+	open               func()
 	name, detail, note *kit.Label
 	warning            *kit.Badge
-	toggle             *kit.Toggle
+	toggle             *kit.Switch
 	content            *fyne.Container
 }
 
@@ -55,14 +50,14 @@ func newRow() *row {
 		name: kit.NewLine("").Bold(), detail: kit.NewLine("").Muted().Small(), note: kit.NewText("").Muted().Small(),
 		warning: kit.NewBadge("Schema", kit.ToneWarning),
 	}
-	r.toggle = kit.NewToggle(func(on bool) { r.item.request(on) })
+	r.toggle = kit.NewSwitch(func(on bool) { r.item.request(on) })
 	r.content = kit.Row(kit.Gap, kit.Grow(kit.Column(2, r.name, r.detail)), r.warning, r.note, r.toggle)
 	r.ExtendBaseWidget(r)
 	return r
 }
 
-func (r *row) set(it item) {
-	r.item = it
+func (r *row) set(it item, open func()) {
+	r.item, r.open = it, open
 	r.name.SetText(it.name)
 	r.detail.SetText(it.detail)
 	r.note.SetText(it.note)
@@ -77,6 +72,8 @@ func (r *row) set(it item) {
 	r.content.Layout.Layout(r.content.Objects, r.content.Size())
 }
 
+func (r *row) Tapped(*fyne.PointEvent) { r.open() }
+
 func (r *row) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(kit.Pad(6, 12, 6, kit.Gap, r.content))
+	return kit.Render(r, kit.Pad(6, 12, 6, kit.Gap, r.content))
 }

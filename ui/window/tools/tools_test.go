@@ -43,11 +43,12 @@ func TestASwitchHidesAToolFromEditors(t *testing.T) {
 	s, home := show(t, server, New)
 	s.WaitForText("3 of 3 tools on · about 52 tokens")
 	s.Type("Search tools", "WIPES every")
-	test.Tap(windowtest.Find[*kit.Toggle](s.Top())[0])
+	test.Tap(windowtest.Find[*kit.Switch](s.Top())[0])
 	s.WaitForText("2 of 3 tools on · about 21 tokens")
 	if names := home.Connect("/mcp").ToolNames(); !slices.Equal(names, []string{"s__delete_one", "s__read"}) {
 		t.Errorf("an editor gets %q", names)
 	}
+	s.Key(fyne.KeyDown)
 	s.Key(fyne.KeyReturn)
 	s.WaitForText("Switch it on to call it.")
 	s.WaitForText(`has no "items"`)
@@ -58,7 +59,7 @@ func TestASwitchHidesAToolFromEditors(t *testing.T) {
 	home.WriteConfigText(strings.Replace(string(text), "delete_all", "delete_*", 1))
 	s.Press("Back")
 	s.WaitForText("1 of 3 tools on")
-	test.Tap(windowtest.Find[*kit.Toggle](s.Top())[0])
+	s.Key(fyne.KeySpace)
 	s.WaitForText("delete_* gave way")
 	s.WaitForText("2 of 3 tools on")
 	s.Type("Search tools", "")
