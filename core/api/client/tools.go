@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 
 	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -59,8 +60,7 @@ func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMeth
 		endpoint += "/" + segment(server)
 	}
 	link, err := transport.NewStreamableHTTP(endpoint,
-		transport.WithHTTPBasicClient(c.http),
-		transport.WithHTTPHeaders(map[string]string{"Authorization": authorization}),
+		transport.WithHTTPBasicClient(&http.Client{Transport: authorized{c.http.Transport, authorization}}),
 		transport.WithHTTPMaxMessageBytes(2*wire.MaxMessage))
 	if err != nil {
 		return nil, err
@@ -91,4 +91,16 @@ func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMeth
 		return nil, errors.New(response.Error.Message)
 	}
 	return response.Result, nil
+}
+
+// authorized signs every request. mcp-go leaves its own headers off the DELETE that ends a session.
+type authorized struct {
+	http.RoundTripper
+	authorization string
+}
+
+func (a authorized) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", a.authorization)
+	return a.RoundTripper.RoundTrip(r)
 }

@@ -41,10 +41,10 @@ func TestASwitchHidesAToolFromEditors(t *testing.T) {
 	server.Echo("delete_one", "Removes a row.", anyObject)
 	server.Echo("read", "Reads a row.", anyObject)
 	s, home := show(t, server, New)
-	s.WaitForText("3 of 3 tools on · about 52 tokens")
+	s.WaitForText("3 of 3 tools on · about 47 tokens")
 	s.Type("Search tools", "WIPES every")
 	test.Tap(windowtest.Find[*kit.Switch](s.Top())[0])
-	s.WaitForText("2 of 3 tools on · about 21 tokens")
+	s.WaitForText("2 of 3 tools on · about 20 tokens")
 	if names := home.Connect("/mcp").ToolNames(); !slices.Equal(names, []string{"s__delete_one", "s__read"}) {
 		t.Errorf("an editor gets %q", names)
 	}
