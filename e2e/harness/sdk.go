@@ -15,6 +15,8 @@ type SDKServer struct {
 	*sdk.Server
 	// Entry is its entry for the config.
 	Entry Server
+	// test ends what a handler still waits for, which would keep the server from closing.
+	test context.Context
 }
 
 // NewSDKServer speaks the era that protocol names: "legacy" or "stateless". Call it before Serve, which must end first.
@@ -24,7 +26,7 @@ func NewSDKServer(t testing.TB, protocol string) *SDKServer {
 	web := httptest.NewServer(sdk.NewStreamableHTTPHandler(
 		func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: protocol == "stateless"}))
 	t.Cleanup(web.Close)
-	return &SDKServer{server, Server{URL: web.URL, Protocol: protocol}}
+	return &SDKServer{server, Server{URL: web.URL, Protocol: protocol}, t.Context()}
 }
 
 // Echo adds a tool that returns its arguments as text.
@@ -39,6 +41,9 @@ func (s *SDKServer) Echo(name, description, schema string) {
 func (s *SDKServer) Asker(name string, params *sdk.ElicitParams) {
 	s.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(s.test, cancel)()
 			answer, answered := r.Params.InputResponses["q"].(*sdk.ElicitResult)
 			var err error
 			if s.Entry.Protocol != "stateless" {

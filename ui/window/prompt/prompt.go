@@ -106,4 +106,3 @@ func (s *sheet) send(progress kit.Progress, answer func(context.Context) error) 
 		s.prompter.advance()
 	})
 }
-

@@ -3,29 +3,17 @@ package tools
 import (
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"image"
-	_ "image/gif" // These are the formats that a result can show.
-	_ "image/jpeg"
-	_ "image/png"
 	"slices"
 	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/canvas"
 
 	"patchbay/ui/window/kit"
 )
 
-const (
-	maxParts = 20
-	// maxPixels is shared by the images of one result, and maxSide fits every graphics card's textures.
-	maxPixels = 16 << 20
-	maxSide   = 8192
-	// An image is shown no larger than this.
-	imageWidth, imageHeight = 320, 280
-)
+const maxParts = 20
 
 // outcome is a tool's result, made ready to show away from the UI thread.
 type outcome struct {
@@ -98,25 +86,6 @@ func readPart(raw json.RawMessage, pixels *int) part {
 	}
 }
 
-// readImage looks at the header first, since a few bytes can claim gigabytes.
-func readImage(b block, pixels *int) part {
-	data := func() *strings.Reader { return strings.NewReader(b.Data) }
-	header, format, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, data()))
-	if err != nil || header.Width <= 0 || header.Height <= 0 {
-		return part{caption: caption("Image", b.MIMEType, size(b.Data), "only PNG, JPEG and GIF are shown")}
-	}
-	about := caption("Image", strings.ToUpper(format), fmt.Sprintf("%d × %d", header.Width, header.Height), size(b.Data))
-	if max(header.Width, header.Height) > maxSide || header.Width*header.Height > *pixels {
-		return part{caption: caption(about, "too large to show")}
-	}
-	*pixels -= header.Width * header.Height
-	picture, _, err := image.Decode(base64.NewDecoder(base64.StdEncoding, data()))
-	if err != nil {
-		return part{caption: caption(about, "damaged")}
-	}
-	return part{caption: about, picture: picture}
-}
-
 func size(encoded string) string {
 	if encoded == "" {
 		return ""
@@ -148,13 +117,4 @@ func (o outcome) views(tasks *kit.Tasks) (views []fyne.CanvasObject) {
 		}
 	}
 	return append(views, kit.Row(0, kit.NewCopyButton(tasks, "Copy result", func() string { return string(o.raw) }).Quiet()))
-}
-
-func newPicture(picture image.Image) fyne.CanvasObject {
-	width, height := float32(picture.Bounds().Dx()), float32(picture.Bounds().Dy())
-	scale := min(1, imageWidth/width, imageHeight/height)
-	view := canvas.NewImageFromImage(picture)
-	view.FillMode = canvas.ImageFillContain
-	view.SetMinSize(fyne.NewSize(width*scale, height*scale))
-	return view
 }

@@ -48,6 +48,7 @@ func TestASwitchHidesAToolFromEditors(t *testing.T) {
 	if names := home.Connect("/mcp").ToolNames(); !slices.Equal(names, []string{"s__delete_one", "s__read"}) {
 		t.Errorf("an editor gets %q", names)
 	}
+	s.Type("Search tools", "wipes")
 	s.Key(fyne.KeyDown)
 	s.Key(fyne.KeyReturn)
 	s.WaitForText("Switch it on to call it.")
@@ -119,8 +120,9 @@ func encodePNG(t *testing.T, width, height int) []byte {
 
 func TestAResultShowsImagesAndNamesTheRest(t *testing.T) {
 	server := harness.NewSDKServer(t, "legacy")
+	const afterHeader, badChunk = 33, "\x00\x00\x00\x01iCCPx\x00\x00\x00\x00"
 	result := &sdk.CallToolResult{IsError: true, StructuredContent: json.RawMessage(`{"n":1}`), Content: []sdk.Content{
-		&sdk.ImageContent{Data: encodePNG(t, 40, 30), MIMEType: "image/png"},
+		&sdk.ImageContent{Data: slices.Insert(encodePNG(t, 40, 30), afterHeader, []byte(badChunk)...), MIMEType: "image/png"},
 		&sdk.ImageContent{Data: encodePNG(t, maxSide+1, 1), MIMEType: "image/png"},
 		&sdk.ImageContent{Data: encodePNG(t, 40, 30)[:40], MIMEType: "image/png"},
 		&sdk.ImageContent{Data: []byte("<svg/>"), MIMEType: "image/svg+xml"},
