@@ -73,8 +73,10 @@ func workday(count int) []api.CallDetail {
 		{Client: "cursor", Server: "files", Tool: "write_file", Duration: 3.2, ResponseBytes: 160, Outcome: api.CallToolError},
 		{Client: "vscode", Server: "deploy", Tool: "release", Duration: 96, ResponseBytes: 380, Outcome: api.CallInputRequired},
 		{Client: "vscode", Server: "deploy", Tool: "release", Duration: 8200, ResponseBytes: 900, Outcome: api.CallOK, Resumed: true},
-		{Client: "claude-desktop", Server: "The data warehouse (production)", Tool: "run_a_query_and_wait_for_all_rows", Duration: 300_000, ResponseBytes: 240,
-			Outcome: api.CallTimeout, Code: -31002, Error: "Patchbay got no answer from the server: it did not answer within 5m0s. If it needs longer, raise its timeout in Patchbay's config."},
+		{
+			Client: "claude-desktop", Server: "The data warehouse (production)", Tool: "run_a_query_and_wait_for_all_rows", Duration: 300_000, ResponseBytes: 240,
+			Outcome: api.CallTimeout, Code: -31002, Error: "Patchbay got no answer from the server: it did not answer within 5m0s. If it needs longer, raise its timeout in Patchbay's config.",
+		},
 		{Client: "zed", Tool: "**bold** <b>_x", Duration: 0.02, ResponseBytes: 130, Outcome: api.CallRefused},
 		{Client: "cursor", Server: "github", Tool: "search_code", Duration: 2100, Outcome: api.CallCancelled},
 	}
