@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +38,11 @@ func (e *env) importCommand() *cobra.Command {
 			if err := fillImportRequest(&request, args); err != nil {
 				return err
 			}
-			return e.runImport(cmd, request, yes)
+			err := e.runImport(cmd, request, yes)
+			if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusServiceUnavailable {
+				return fmt.Errorf("%w\nThe flag for that is --plain-secrets", err)
+			}
+			return err
 		},
 	})
 	cmd.ValidArgsFunction = cobra.FixedCompletions(editorIDs(), cobra.ShellCompDirectiveDefault)

@@ -24,8 +24,11 @@ func Read(data []byte, d Dialect) ([]Entry, error) {
 	return readText(string(text), d)
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // readText reads a whole file or, failing that, the blocks that are fenced in it.
 func readText(text string, d Dialect) ([]Entry, error) {
+	text = lineEnds.Replace(text)
 	blocks := fencedBlocks(text)
 	entries, err := readBlock(text, d, len(blocks) == 0)
 	if len(blocks) == 0 || len(entries) > 0 {
@@ -68,14 +71,14 @@ func recognise(root jsonc.Node) Dialect {
 	switch {
 	case root.Get("mcpServers").Kind() == jsonc.Array:
 		return Continue
+	case has("mcp_servers"): // Codex has "projects" too.
+		return Codex
 	case has("projects"):
 		return ClaudeCode
 	case has("mcpServers"):
 		return Any
 	case has("context_servers"):
 		return Zed
-	case has("mcp_servers"):
-		return Codex
 	case has("extensions"):
 		return Goose
 	case has("servers"):

@@ -117,6 +117,7 @@ func TestHowAFileIsSavedMakesNoDifference(t *testing.T) {
 	for name, save := range map[string]func(string) string{
 		"BOM":    func(text string) string { return "\ufeff" + text },
 		"CRLF":   func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":     func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"fenced": func(text string) string { return "Add this:\n\n```\n" + text + "\n```\nThat is all.\n" },
 		"UTF-16": func(text string) string {
 			saved := []byte{0xFF, 0xFE}

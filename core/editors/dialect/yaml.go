@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"errors"
 	"strconv"
 
@@ -25,7 +24,7 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	if len(text) > maxYAML {
 		return nil, errLargeYAML
 	}
-	file, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
+	file, err := parser.ParseBytes(text, 0)
 	if err != nil {
 		problem := &Error{Message: "this is not valid YAML", Hint: "Check its quotes, and indent with spaces."}
 		if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {

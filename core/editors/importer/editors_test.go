@@ -57,6 +57,18 @@ func TestEachEditorGoesThroughImportConnectAndDisconnect(t *testing.T) {
 	}
 }
 
+func TestEachEditorsFileIsKnownByItsShape(t *testing.T) {
+	for _, editor := range editors.All() {
+		r := newRig(t)
+		file, err := filepath.Abs(filepath.Join("..", "testdata", editor.ID+"."+string(editor.Section.Syntax)))
+		r.check(err)
+		plan, err := r.PlanImport(t.Context(), api.ImportRequest{File: file})
+		if err != nil || len(plan.With(api.ImportAdd)) < 2 {
+			t.Errorf("%s: got %+v, %v", editor.ID, plan.Servers, err)
+		}
+	}
+}
+
 // expectNowhere looks through the user's files and Patchbay's, backups included.
 func (r *rig) expectNowhere(text string) {
 	r.t.Helper()

@@ -142,7 +142,7 @@ func storeRefusal(err error) *api.Error {
 	refusal := failure("the secrets cannot be stored", err)
 	if refusal != nil {
 		refusal.Status = http.StatusServiceUnavailable
-		refusal.Hint = strings.TrimSpace(refusal.Hint + " Or have them left in the config as plain text (--plain-secrets).")
+		refusal.Hint = strings.TrimSpace(refusal.Hint + " You can also have them written into the config as plain text.")
 	}
 	return refusal
 }

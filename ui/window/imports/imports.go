@@ -12,7 +12,11 @@ import (
 	"patchbay/ui/window/kit"
 )
 
-const width = 600
+const (
+	width = 600
+	// boxWidth is how far in the text beside a box starts.
+	boxWidth = 25
+)
 
 // preview shows a plan, and gathers the request that carries it out.
 type preview struct {
@@ -46,16 +50,13 @@ func Open(env *kit.Env, editor string, done func()) {
 		Body:      kit.Column(kit.Gap*3/2, p.spinner, p.refusal, p.notices, p.summary, p.options.content, p.list.content),
 		Confirm:   kit.NewButton("Import", nil, p.apply).Primary(),
 		Others:    []*kit.Button{kit.NewButton("From a file…", nil, p.chooseFile).Quiet()},
-		OnDismiss: p.dismiss,
+		OnDismiss: func() { p.cancel() }, // An import that is under way goes on, and tells how it went.
 	}
 	env.Open(p.dialog)
 	p.show(api.ImportPlan{})
 	p.load()
-	p.options.askAutostart(env)
+	p.options.askAutostart(env, p.update)
 }
-
-// dismiss lets an import that is under way finish, and tell how it went.
-func (p *preview) dismiss() { p.cancel() }
 
 func (p *preview) chooseFile() {
 	p.env.OpenFile(func(path string) {

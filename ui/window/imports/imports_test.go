@@ -60,9 +60,11 @@ func TestOneStepMovesServersInAndConnects(t *testing.T) {
 	r.WaitForText("Found 4 new servers")
 	r.Capture("import-preview")
 	r.Press("Connect the editors to Patchbay")
+	r.WaitForText("Start Patchbay at login")
 	r.Press("Reach remote servers directly, without mcp-remote")
 	r.WaitForNoText("mcp-remote http")
 	r.Type("notes-token", "typed-token")
+	r.WaitForNoText("Needs a value")
 	if r.Shows(key) {
 		t.Errorf("a key is shown: %q", r.Texts())
 	}

@@ -44,7 +44,8 @@ func (l *list) show(plan api.ImportPlan) {
 }
 
 func (l *list) row(plan api.ImportPlan, server api.ImportServer) fyne.CanvasObject {
-	details := kit.Column(kit.Gap/2, kit.Row(kit.Gap, kit.Grow(kit.NewLine(server.Name).Bold()), badge(server)))
+	badge := kit.NewBadge(l.state(server))
+	details := kit.Column(kit.Gap/2, kit.Row(kit.Gap, kit.Grow(kit.NewLine(server.Name).Bold()), badge))
 	if server.Outcome == api.ImportAdd {
 		details.Add(kit.NewParagraph(server.Target).Mono().Small().Selectable())
 	}
@@ -53,7 +54,7 @@ func (l *list) row(plan api.ImportPlan, server api.ImportServer) fyne.CanvasObje
 		details.Add(kit.NewParagraph(kit.Sentence(note) + ".").Muted().Small())
 	}
 	for _, blank := range server.Blanks {
-		details.Add(kit.Pad(kit.Gap/2, 0, 0, 0, l.field(blank)))
+		details.Add(kit.Pad(kit.Gap/2, 0, 0, 0, l.field(blank, func() { badge.Set(l.state(server)) })))
 	}
 	check := kit.NewCheck("", nil)
 	check.Checked = server.Outcome == api.ImportAdd && !l.skipped[server.ID]
@@ -62,21 +63,23 @@ func (l *list) row(plan api.ImportPlan, server api.ImportServer) fyne.CanvasObje
 		l.changed()
 	}
 	kit.SetEnabled(check, server.Outcome == api.ImportAdd)
-	return kit.TopRow(0, check, kit.Grow(kit.Pad(kit.Gap*3/4, 0, 0, 0, details)))
+	return kit.TopRow(0, kit.Sized(boxWidth, 0, check), kit.Grow(kit.Pad(kit.Gap*3/4, 0, 0, 0, details)))
 }
 
-func badge(server api.ImportServer) *kit.Badge {
+func (l *list) state(server api.ImportServer) (string, kit.Tone) {
 	switch {
 	case server.Outcome == api.ImportPresent:
-		return kit.NewBadge("Already in Patchbay", kit.ToneMuted)
+		return "Already in Patchbay", kit.ToneMuted
 	case server.Outcome == api.ImportUnusable:
-		return kit.NewBadge("Cannot be imported", kit.ToneBad)
+		return "Cannot be imported", kit.ToneBad
+	case slices.ContainsFunc(server.Blanks, func(b api.ImportBlank) bool { return l.values[b.ID] == "" }):
+		return "Needs a value", kit.ToneWarning
 	case len(server.Blanks) > 0:
-		return kit.NewBadge("Needs a value", kit.ToneWarning)
+		return "Filled in", kit.ToneGood
 	case server.Disabled:
-		return kit.NewBadge("Off", kit.ToneMuted)
+		return "Off", kit.ToneMuted
 	}
-	return kit.NewBadge("", kit.ToneNormal)
+	return "", kit.ToneNormal
 }
 
 func facts(plan api.ImportPlan, server api.ImportServer) string {
@@ -90,13 +93,16 @@ func facts(plan api.ImportPlan, server api.ImportServer) string {
 	return strings.Join(parts, " · ")
 }
 
-func (l *list) field(blank api.ImportBlank) fyne.CanvasObject {
+func (l *list) field(blank api.ImportBlank, typed func()) fyne.CanvasObject {
 	entry := kit.NewEntry("")
 	if blank.Secret {
 		entry = kit.NewSecretEntry("")
 	}
 	entry.SetText(l.values[blank.ID])
-	entry.OnChanged = func(text string) { l.values[blank.ID] = text }
+	entry.OnChanged = func(text string) {
+		l.values[blank.ID] = text
+		typed()
+	}
 	return kit.NewField(blank.Label, "The editor's file does not hold it. Without it, the server is added switched off.", entry)
 }
 

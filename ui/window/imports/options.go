@@ -30,14 +30,17 @@ func newOptions(changed, replan func()) *options {
 		changed()
 	})
 	o.autostart.Hide()
-	const indent = 32
-	o.content = kit.Column(0, o.plain, o.connect, kit.Pad(0, 0, 0, indent, o.editors), o.move, o.autostart, o.native)
+	o.content = kit.Column(0, o.plain, o.connect, kit.Pad(0, 0, 0, boxWidth, o.editors), o.move, o.autostart, o.native)
 	return o
 }
 
-func (o *options) askAutostart(env *kit.Env) {
+func (o *options) askAutostart(env *kit.Env, changed func()) {
 	kit.Run(env.Tasks, nil, env.Gateway.Settings, func(settings api.Settings, err error) {
 		o.lacksAutostart = err == nil && !settings.Autostart.On
+		if o.lacksAutostart && o.connect.Checked {
+			o.autostart.Show()
+			changed()
+		}
 	})
 }
 
