@@ -40,7 +40,9 @@ func TestTheMenuStaysOpenWhileEverythingChanges(t *testing.T) {
 	quit, well := tray.await("Quit"), tray.awaitTooltip("Patchbay")
 	tray.openWithMouse()
 	d.run("xdotool", "mousemove", "--sync", "100", "48") // Off the icon, whose tooltip would cover the menu.
-	look := func() string { return d.run("import", "-silent", "-window", "root", "-crop", "200x150+0+40", "-format", "%#", "info:") }
+	look := func() string {
+		return d.run("import", "-silent", "-window", "root", "-crop", "200x150+0+40", "-format", "%#", "info:")
+	}
 	change := func(name string, server harness.Server, label string) {
 		t.Helper()
 		d.awaitStillScreen()

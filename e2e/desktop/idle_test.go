@@ -23,7 +23,9 @@ func BenchmarkIdle(b *testing.B) {
 	tray := d.startTray()
 	tray.await("memory — Running")
 	d.Run("call", "memory", "read_graph")
-	harness.WaitFor(b, "the others to sleep", func() bool { return tray.items()[0].label == "11 servers · 1 running" && tray.await("server-010 — Sleeping ·").checked })
+	harness.WaitFor(b, "the others to sleep", func() bool {
+		return tray.items()[0].label == "11 servers · 1 running" && tray.await("server-010 — Sleeping ·").checked
+	})
 	process := fmt.Sprint("/proc/", tray.pid)
 
 	ticks, wakes := cpuTicks(b, process), wakeUps(b, process)

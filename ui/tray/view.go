@@ -15,7 +15,7 @@ const (
 	maxNotices = 1 + maxProblemLines + 1
 	maxNeeds   = 4
 	// More servers than maxRows go into submenus: of up to pageSize each, until there are maxRows of those.
-	maxRows = 15
+	maxRows  = 15
 	pageSize = 20
 )
 
