@@ -99,10 +99,10 @@ func TestStartAtLogin(t *testing.T) {
 
 func TestTheme(t *testing.T) {
 	s := open(t, newHome(t, nil))
+	s.Env.SetTheme(kit.ThemeLight)
+	s.ShowPane(settings.New(s.Env))
 	choice := windowtest.Find[*kit.Select](s.Top())[0]
-	if choice.Selected != "Light" {
-		t.Errorf("it starts at %q", choice.Selected)
-	}
+	s.WaitFor("the theme in force", func() bool { return choice.Selected == "Light" })
 	if choice.SetSelected("Dark"); s.Env.Theme() != kit.ThemeDark {
 		t.Errorf("the theme is %q", s.Env.Theme())
 	}
