@@ -97,6 +97,7 @@ func TestAFileThatCannotBeEditedIsNeverWritten(t *testing.T) {
 		{"cursor", `{"mcpServers": []}`, "holds a list"},
 		{"cursor", "{\"a\": \"caf\xe9\"}", "not valid UTF-8"},
 		{"codex", "a = 1\nkey = \"" + fixtureKey + "\n", "line 2: this is not valid TOML"},
+		{"codex", "a =\u00a01\n", "line 1: this line has a non-breaking space"},
 		{"codex", `mcp_servers = { a = { command = "x" } }`, "cannot be edited"},
 		{"goose", "a: 1\nkey: \"" + fixtureKey + "\n", "line 2: this is not valid YAML"},
 		{"goose", "extensions: {a: {cmd: x}}\n", "cannot be edited"},

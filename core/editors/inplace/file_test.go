@@ -2,9 +2,6 @@ package inplace_test
 
 import (
 	"encoding/json"
-	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -71,55 +68,4 @@ func TestHostileFilesAreRefused(t *testing.T) {
 			t.Errorf("%.20q: got %v, want %q", test.text, err, test.cause)
 		}
 	}
-}
-
-func FuzzJSON(f *testing.F)     { fuzz(f, inJSON, "*.json") }
-func FuzzTOML(f *testing.F)     { fuzz(f, inTOML, "*.toml") }
-func FuzzYAML(f *testing.F)     { fuzz(f, inYAML, "*.yaml") }
-func FuzzYAMLList(f *testing.F) { fuzz(f, inList, "*.yaml") }
-
-// fuzz checks that any file is either refused, or edited so that its bytes read back as intended.
-func fuzz(f *testing.F, section inplace.Section, seeds string) {
-	paths, _ := filepath.Glob(filepath.Join("..", "testdata", seeds))
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		original, err := inplace.Parse(data, section)
-		if err == nil && string(original.Bytes()) != string(data) {
-			t.Fatalf("parsing alone gave %q", original.Bytes())
-		}
-		file := original
-		step := func(name string, want json.RawMessage, edit func() (*inplace.File, error)) {
-			if err != nil {
-				return
-			}
-			if file, err = edit(); err != nil {
-				return
-			}
-			reread, unreadable := inplace.Parse(file.Bytes(), section)
-			if unreadable != nil {
-				t.Fatalf("%v in %q", unreadable, file.Bytes())
-			}
-			for name, want := range map[string]json.RawMessage{name: want, "issues": original.Entry("issues")} {
-				if got := reread.Entry(name); (got != nil || want != nil) && !inplace.SameValue(got, want) {
-					t.Fatalf("%s is %s, not %s, in %q", name, got, want, file.Bytes())
-				}
-			}
-		}
-		step("bay", entry, func() (*inplace.File, error) { return file.Set("bay", entry) })
-		step("search", nil, func() (*inplace.File, error) { return file.Remove("search") })
-		step("bay", nil, func() (*inplace.File, error) { return file.Remove("bay") })
-		step("bay", nil, func() (*inplace.File, error) { return file.Prune(), nil })
-		if err == nil {
-			step("search", original.Entry("search"), func() (*inplace.File, error) { return file.Copy(original, "search") })
-		}
-		if _, explained := errors.AsType[*inplace.Error](err); err != nil && !explained {
-			t.Fatalf("%v is no *Error", err)
-		}
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"patchbay/core/jsonc"
 	"patchbay/core/textfile"
@@ -64,7 +65,9 @@ func parseLined(data []byte, section Section, g grammar) (document, error) {
 // with parses other lines as the same kind of file.
 func (d linedDocument) with(all lines) (document, error) {
 	root, err := d.grammar.decode([]byte(all.join("\n")))
-	if err != nil {
+	if fault, ok := errors.AsType[*Error](err); ok && fault.Line > 0 && fault.Line <= len(all) && strings.Contains(all[fault.Line-1].text, "\u00a0") {
+		return nil, &Error{fault.Line, "this line has a non-breaking space", "Type a plain space in its place."}
+	} else if err != nil {
 		return nil, err
 	}
 	budget := maxValues
