@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,7 +29,9 @@ func (e *env) editors() (*editors.Manager, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return editors.New(e.home, editors.ThisMachine(), trust.Open(e.home.Trust()), secret.Open(string(e.home), cfg.Secrets)), nil
+	manager := editors.New(e.home, editors.ThisMachine(), trust.Open(e.home.Trust()), secret.Open(string(e.home), cfg.Secrets))
+	manager.OnToken = func(ctx context.Context) { _, _ = e.client.Reload(ctx) } // The reload after the change reports a failure.
+	return manager, nil
 }
 
 func completeEditor(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {

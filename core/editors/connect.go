@@ -93,6 +93,9 @@ func (j job) writeEntry(ctx context.Context, path string, before content, file *
 	if t.token, err = j.clients.Token(j.editor.ID); err != nil {
 		return err
 	}
+	if j.OnToken != nil {
+		j.OnToken(ctx)
+	}
 	edited, err := file.Set(EntryName, withMembers(j.entry(j.editor, t), old.added))
 	if err != nil {
 		return err
@@ -101,10 +104,11 @@ func (j job) writeEntry(ctx context.Context, path string, before content, file *
 	if replaces {
 		taken = []Entry{{Name: EntryName}}
 	}
+	began := time.Now().UTC()
 	if err := j.write(ctx, path, before, content{edited.Bytes(), true}, taken); err != nil {
 		return err
 	}
-	j.record.ConnectedAt = time.Now().UTC()
+	j.record.ConnectedAt = began
 	if j.editor.Transport() == api.HTTP {
 		j.record.URL = t.url
 	}

@@ -1,6 +1,7 @@
 package editors
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,16 +15,29 @@ import (
 	"patchbay/core/names"
 )
 
-func TestEachEditorConnectsAndIsRestored(t *testing.T) {
+func TestAPreviewLeavesNoTrace(t *testing.T) {
 	eachEditor(t, func(t *testing.T, r *rig) {
 		original := r.save(r.fixture())
-		search := r.entryOf("search")
 		preview, err := r.Connect(t.Context(), r.editor.ID, api.Connecting{Preview: true})
 		if r.must(err); len(preview.Steps) != 1 || !strings.Contains(preview.Entry, EntryName) || exists(string(r.home)) {
 			t.Fatalf("the preview is %+v, and must leave no trace", preview)
 		}
 		r.wantText(original)
+	})
+}
 
+func TestATokenIsAnnouncedBeforeAnEditorCanReadIt(t *testing.T) {
+	r, announced := newRig(t, "vscode"), false
+	r.OnToken = func(context.Context) { announced = r.token() != "" && !exists(r.path()) }
+	if r.connect(); !announced {
+		t.Error("the file was written first")
+	}
+}
+
+func TestEachEditorConnectsAndIsRestored(t *testing.T) {
+	eachEditor(t, func(t *testing.T, r *rig) {
+		original := r.save(r.fixture())
+		search := r.entryOf("search")
 		change := r.connect()
 		connected, want := r.text(), "Bearer "+r.token()
 		if r.editor.Transport() == api.Stdio {

@@ -34,6 +34,10 @@ const (
 // Manager acts on the editors of one user. It is safe for concurrent use, also
 // with other processes, and needs no running gateway. Its refusals are *api.Error.
 type Manager struct {
+	// OnToken, if set, is called before a token is written to an editor's file.
+	// Some editors use it at once, so a gateway in another process must know it by then.
+	OnToken func(context.Context)
+
 	home    home.Dir
 	machine Machine
 	clients *trust.File

@@ -102,17 +102,8 @@ func members(object json.RawMessage) jsonc.Node {
 func (m *Manager) compare(e Editor, found json.RawMessage, t target) difference {
 	d := difference{state: api.EditorConnected}
 	have, want := members(found), members(m.entry(e, t))
-	var edited, added []string
-	for member := range have.Members() {
-		isOn := member.Name == "enabled" && member.Value.IsTrue() || member.Name == "disabled" && !member.Value.IsTrue()
-		switch {
-		case want.Index(member.Name) >= 0 || isOn:
-		case slices.Contains(ownKeys, member.Name):
-			edited = append(edited, member.Name)
-		default:
-			d.added, added = append(d.added, member), append(added, member.Name)
-		}
-	}
+	var edited []string
+	d.added, edited = extras(have, want)
 	for member := range want.Members() {
 		value := have.Get(member.Name)
 		if value.Kind() != jsonc.Absent && inplace.SameValue(value.JSON(), member.Value.JSON()) {
@@ -129,10 +120,29 @@ func (m *Manager) compare(e Editor, found json.RawMessage, t target) difference 
 		d.state, d.detail = api.EditorEdited, "Its entry was changed in "+strings.Join(edited, ", ")+"."
 	case d.state == api.EditorConnected && t.token == "":
 		d.state, d.detail = api.EditorStale, revoked
-	case d.state == api.EditorConnected && len(added) > 0:
+	case d.state == api.EditorConnected && len(d.added) > 0:
+		var added []string
+		for _, member := range d.added {
+			added = append(added, member.Name)
+		}
 		d.detail = "Its entry has been given " + strings.Join(added, ", ") + ", which Patchbay keeps."
 	}
 	return d
+}
+
+// extras sorts the members that we would not write into harmless ones, and the names of the others.
+func extras(have, want jsonc.Node) (added []jsonc.Member, edited []string) {
+	for member := range have.Members() {
+		isOn := member.Name == "enabled" && member.Value.IsTrue() || member.Name == "disabled" && !member.Value.IsTrue()
+		switch {
+		case want.Index(member.Name) >= 0 || isOn:
+		case slices.Contains(ownKeys, member.Name):
+			edited = append(edited, member.Name)
+		default:
+			added = append(added, member)
+		}
+	}
+	return added, edited
 }
 
 const revoked = "Its token is no longer valid."
