@@ -6,6 +6,7 @@ import (
 	"context"
 	"log"
 	"log/slog"
+	"runtime"
 	"time"
 
 	"fyne.io/systray"
@@ -43,11 +44,25 @@ func Run(ctx context.Context, o Options) {
 	// systray prints through the standard logger, even for a panel that is only late.
 	log.SetFlags(0)
 	log.SetOutput(slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug).Writer())
-	if platform.Tray == platform.TrayStatusNotifier {
+	switch platform.Tray {
+	case platform.TrayStatusNotifier:
 		runOnBus(ctx, o)
-	} else {
-		runOnMainThread(ctx, o)
+	case platform.TrayNotificationArea:
+		runOnOwnThread(ctx, o)
+	default:
+		runOnThisThread(ctx, o) // AppKit needs the main one.
 	}
+}
+
+// runOnOwnThread can leave systray's loop behind, which never ends if its window could not be made.
+func runOnOwnThread(ctx context.Context, o Options) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // A window's messages go to the thread that made it.
+		runOnThisThread(ctx, o)
+	}()
+	awaitAfter(ctx, done)
 }
 
 // runOnBus does without systray.Run, which calls back while it is still
@@ -67,7 +82,7 @@ func runOnBus(ctx context.Context, o Options) {
 	awaitAfter(ctx, done)
 }
 
-func runOnMainThread(ctx context.Context, o Options) {
+func runOnThisThread(ctx context.Context, o Options) {
 	ready, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
