@@ -42,7 +42,9 @@ func (v *view) runs(r row) []run {
 // redraw keeps the picture over the part of the sheet that is in sight.
 func (v *view) redraw() {
 	v.picture.Move(v.scroll.Offset)
-	v.picture.Resize(v.scroll.Size())
+	// At a fraction of a pixel the picture would be stretched.
+	whole := func(units float32) float32 { return float32(int(units*v.glyphs.scale)) / v.glyphs.scale }
+	v.picture.Resize(fyne.NewSize(whole(v.scroll.Size().Width), whole(v.scroll.Size().Height)))
 	v.picture.Refresh()
 
 	used := 1

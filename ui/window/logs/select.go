@@ -5,6 +5,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/widget"
 
 	"patchbay/ui/window/kit"
 )
@@ -88,15 +89,26 @@ func (v *view) MouseDown(event *desktop.MouseEvent) {
 
 func (*view) MouseUp(*desktop.MouseEvent) {}
 
+// dragArea lies over the text, since the scroller would take drags for itself.
+type dragArea struct {
+	widget.BaseWidget
+	view *view
+}
+
+func (*dragArea) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(&fyne.Container{})
+}
+
 // Dragged scrolls when the pointer is past an edge, and otherwise holds the log still.
-func (v *view) Dragged(event *fyne.DragEvent) {
+func (a *dragArea) Dragged(event *fyne.DragEvent) {
+	v := a.view
 	v.cursor = v.spotAt(event.Position)
 	v.scrollTo(v.scroll.Offset.Y + min(0, event.Position.Y) + max(0, event.Position.Y-v.Size().Height))
 	v.following = false
 }
 
 // DragEnd follows again if nothing has come meanwhile.
-func (v *view) DragEnd() { v.scrollTo(v.scroll.Offset.Y) }
+func (a *dragArea) DragEnd() { a.view.scrollTo(a.view.scroll.Offset.Y) }
 
 // DoubleTapped selects a word.
 func (v *view) DoubleTapped(event *fyne.PointEvent) {

@@ -36,6 +36,7 @@ type view struct {
 	sheet   *fyne.Container
 	picture *canvas.Raster
 	ring    *kit.Panel
+	drags   *dragArea
 	glyphs  *glyphs
 	pixels  *image.RGBA
 }
@@ -43,6 +44,8 @@ type view struct {
 func newView() *view {
 	v := &view{following: true, text: text{columns: leastColumns}, glyphs: newGlyphs(1), ring: kit.NewPanel("", kit.Gap)}
 	v.text.clear()
+	v.drags = &dragArea{view: v}
+	v.drags.ExtendBaseWidget(v.drags)
 	v.picture = canvas.NewRaster(v.paint)
 	v.picture.ScaleMode = canvas.ImageScalePixels
 	v.sheet = container.New(sheetLayout{v}, v.picture)
@@ -104,6 +107,7 @@ func (v *view) arrange(size fyne.Size) {
 		offset = share * v.sheetHeight()
 	}
 	v.ring.Resize(size)
+	v.drags.Resize(size.SubtractWidthHeight(padding, 0))
 	v.scroll.Move(fyne.NewPos(0, kit.Gap))
 	v.scroll.Resize(size.SubtractWidthHeight(0, 2*kit.Gap).Max(fyne.Size{}))
 	v.sheet.Resize(fyne.NewSize(size.Width, max(v.sheetHeight(), v.scroll.Size().Height)))
@@ -161,7 +165,7 @@ func (v *view) CreateRenderer() fyne.WidgetRenderer { return renderer{v} }
 type renderer struct{ view *view }
 
 func (r renderer) Objects() []fyne.CanvasObject {
-	return []fyne.CanvasObject{r.view.ring, r.view.scroll}
+	return []fyne.CanvasObject{r.view.ring, r.view.scroll, r.view.drags}
 }
 
 func (r renderer) Layout(size fyne.Size) { r.view.arrange(size) }

@@ -122,8 +122,7 @@ func TestDraggingSelectsText(t *testing.T) {
 		return fyne.PointEvent{Position: fyne.NewPos(padding+float32(v.gutter()+column)*v.columnWidth(), kit.Gap+(float32(row)+0.5)*rowHeight)}
 	}
 	v.MouseDown(&desktop.MouseEvent{PointEvent: at(3, 5), Button: desktop.MouseButtonPrimary})
-	v.Dragged(&fyne.DragEvent{PointEvent: at(0, 6)})
-	v.DragEnd()
+	test.Drag(s.Env.Frame.Canvas(), at(0, 6).Position, 0, -3*rowHeight)
 	v.TypedShortcut(&fyne.ShortcutCopy{})
 	if want := "本 two\n" + long + "\nthree"; s.Clipboard() != want {
 		t.Errorf("copied %q, want %q", s.Clipboard(), want)
