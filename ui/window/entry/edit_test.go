@@ -191,6 +191,8 @@ func TestRemovingAsksAndSparesSharedSecrets(t *testing.T) {
 
 	Remove(r.Env, "other")
 	r.Press("Remove")
-	r.WaitFor("an empty config", func() bool { return !strings.Contains(r.config(), `"other"`) && !strings.Contains(r.config(), `"docs"`) })
+	r.WaitFor("an empty config", func() bool {
+		return !strings.Contains(r.config(), `"other"`) && !strings.Contains(r.config(), `"docs"`)
+	})
 	r.wantSecrets("team")
 }
