@@ -17,6 +17,7 @@ import (
 	"patchbay/core/home"
 	"patchbay/core/inbox"
 	"patchbay/core/logfile"
+	"patchbay/core/metrics"
 	"patchbay/core/redact"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
@@ -58,6 +59,7 @@ type Daemon struct {
 	feed     *handler.Feed
 	activity *activity.Log
 	inbox    *inbox.Inbox
+	metrics  *metrics.Registry
 	http     *http.Server
 
 	ctx     context.Context
@@ -120,7 +122,7 @@ func (d *Daemon) start(options Options) error {
 	d.adoptLocked(listener, cfg.Listen)
 	d.applyLocked(cfg, configErr)
 	d.workers.Go(func() { d.gateway.Run(d.ctx) })
-	d.workers.Go(func() { platform.WatchWake(d.ctx, d.servers.Wake) })
+	d.workers.Go(func() { platform.WatchWake(d.ctx, d.wake) })
 	d.workers.Go(func() {
 		if err := d.config.Watch(d.ctx, d.reloadConfig); err != nil {
 			d.log.Error("cannot watch the config; edits by hand need a restart", "error", err)
@@ -133,6 +135,7 @@ func (d *Daemon) build(adminToken string) {
 	d.ctx, d.quit = context.WithCancel(context.Background())
 	d.feed = &handler.Feed{Snapshot: d.Status}
 	d.remotes = remote.NewOpener(remote.Options{Store: d.vault, Redactor: d.secrets})
+	d.metrics = metrics.New(d.Status)
 	launcher := d.startLauncher()
 	d.servers = server.NewSet(server.Options{
 		Launcher: launcher, Changed: d.serverChanged, Logged: d.logFiles.Append, Secrets: d.secrets, Memory: d.store,
@@ -142,7 +145,8 @@ func (d *Daemon) build(adminToken string) {
 	d.gateway = gateway.New(d.servers, gateway.Options{Activity: d.activity, Inbox: d.inbox})
 	d.guard = guard.New(adminToken, d.trust)
 	d.http = d.guard.Server(guard.Routes{
-		MCP: d.gateway.Serve,
+		MCP:     d.gateway.Serve,
+		Metrics: d.metrics,
 		Admin: handler.New(handler.Backend{
 			Servers: d.servers, Config: d.config, Trust: d.trust, Store: d.store, Feed: d.feed, Reload: d.reload, Quit: d.quit,
 			Secrets: d.vault, Remotes: d.remotes, Resolve: launcher.Resolve, Mask: d.secrets.Mask,
@@ -157,6 +161,7 @@ func (d *Daemon) build(adminToken string) {
 }
 
 func (d *Daemon) serverChanged(status api.Server) {
+	d.metrics.Changed(status)
 	d.feed.Publish(api.Event{Type: api.EventServer, Server: &status})
 }
 

@@ -33,6 +33,9 @@ func TestMain(m *testing.M) {
 		stdio.Serve()
 		return
 	}
+	if err := os.Setenv("PATCHBAY_OSV", "off"); err != nil {
+		panic(err)
+	}
 	goleak.VerifyTestMain(m)
 }
 

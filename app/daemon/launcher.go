@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"patchbay/core/config"
 	"patchbay/core/server"
 	"patchbay/platform"
 )
@@ -25,4 +26,15 @@ func (d *Daemon) startLauncher() server.RemoteLauncher {
 func (l *launcher) close() {
 	l.environment.Close()
 	l.supervisor.Close()
+}
+
+// applyServers readies all that hears of a start before any can begin.
+func (d *Daemon) applyServers(cfg *config.Config) {
+	d.metrics.Keep(cfg.Servers)
+	d.servers.Apply(cfg.Servers)
+}
+
+// wake is for when the machine has slept.
+func (d *Daemon) wake() {
+	d.servers.Wake()
 }

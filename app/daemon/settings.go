@@ -92,7 +92,7 @@ func (d *Daemon) applyLocked(cfg *config.Config, configErr error) {
 	// The default that stands in for a file that has never parsed would make the set forget every server.
 	if s.parsed = s.parsed || configErr == nil || len(cfg.Servers) > 0; s.parsed {
 		d.remotes.Retain(cfg.Servers)
-		d.servers.Apply(cfg.Servers)
+		d.applyServers(cfg)
 	}
 	s.applied = cfg
 	d.feed.PublishSnapshot()

@@ -43,6 +43,8 @@ const (
 	GivenUp     Reason = "given_up"
 	// LoginRequired lasts until a person logs in; nothing is retried meanwhile.
 	LoginRequired Reason = "login_required"
+	// MalwareBlocked means that OSV lists a package that its command would fetch.
+	MalwareBlocked Reason = "malware_blocked"
 )
 
 // The reasons for which a server was stopped.

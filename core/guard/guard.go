@@ -29,8 +29,15 @@ const (
 type Routes struct {
 	// MCP serves /mcp, where server is "", and /mcp/SERVER.
 	MCP func(w http.ResponseWriter, r *http.Request, client trust.Client, server string)
-	// Admin serves every other path.
-	Admin http.Handler
+	// Metrics serves /metrics, and Admin every other path. Both need the admin token.
+	Metrics, Admin http.Handler
+}
+
+func (r Routes) admin(path string) http.Handler {
+	if path == "/metrics" && r.Metrics != nil {
+		return r.Metrics
+	}
+	return r.Admin
 }
 
 // Guard admits clients' tokens to the MCP routes only, and the admin token to the others only.
@@ -92,7 +99,7 @@ func (g *Guard) serve(w http.ResponseWriter, r *http.Request, routes Routes) {
 				"Send the token in admin.token as Authorization: Bearer. Editors connect to /mcp, with a token of their own.")
 			return
 		}
-		routes.Admin.ServeHTTP(w, r)
+		routes.admin(r.URL.Path).ServeHTTP(w, r)
 		return
 	}
 	client, ok := g.identify(r)

@@ -39,6 +39,8 @@ type Failure struct { //nolint:errname // It is first of all a part of the statu
 	permanent  bool
 	timedOut   bool
 	needsLogin bool
+	// reason, if set, stands in for the one that the kind of failure implies.
+	reason api.Reason
 	// retryAfter is how long the server has asked to be left alone.
 	retryAfter time.Duration
 }
@@ -67,7 +69,7 @@ const (
 func (r *run) diagnose(cause error) *Failure {
 	clean := r.instance.server.Clean
 	if failure, ok := errors.AsType[*Failure](cause); ok {
-		return &Failure{Message: clean(failure.Message), Hint: clean(failure.Hint), permanent: failure.permanent}
+		return &Failure{Message: clean(failure.Message), Hint: clean(failure.Hint), permanent: failure.permanent, reason: failure.reason}
 	}
 	if problem, ok := errors.AsType[*config.Problem](cause); ok {
 		// A keychain's dialog may yet be answered.

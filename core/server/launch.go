@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/redact"
 	"patchbay/core/secret"
@@ -35,6 +36,8 @@ type Launched struct {
 	Remote *Reached
 	// Roots is the array that answers its roots/list.
 	Roots wire.Value
+	// Warnings stand in the status while it runs.
+	Warnings []string
 }
 
 // ProcessLauncher starts servers as child processes. Each field may be left out.
@@ -48,6 +51,13 @@ type ProcessLauncher struct {
 	Redactor *redact.Redactor
 	// Resolved sees each expanded launch before anything is spawned.
 	Resolved func(config.Launch)
+	// Vet has the last word before a spawn. Its error, such as one from Malware, refuses it.
+	Vet func(ctx context.Context, written, expanded config.Launch) (warnings []string, err error)
+}
+
+// Malware is the failure of a server whose command would fetch a malicious package.
+func Malware(message, hint string) *Failure {
+	return &Failure{Message: message, Hint: hint, permanent: true, reason: api.MalwareBlocked}
 }
 
 // Launch expands the entry's variables as they stand now, and starts its command.
@@ -60,12 +70,21 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 	if err != nil {
 		return Launched{}, err
 	}
+	var warnings []string
+	if l.Vet != nil {
+		if warnings, err = l.Vet(ctx, cfg.Launch, launch); err != nil {
+			return Launched{}, err
+		}
+	}
+	for _, warning := range warnings {
+		log(upstream.FromPatchbay, warning)
+	}
 	command.KeepDetached, command.Supervisor, command.Server = launch.KeepDetached, l.Supervisor, cfg.Name
 	stdio, err := upstream.Spawn(command, log)
 	if err != nil {
 		return Launched{}, launchFailure(launch, err)
 	}
-	return Launched{Transport: stdio, PID: stdio.PID(), Resident: stdio.ResidentBytes, Roots: roots}, nil
+	return Launched{Transport: stdio, PID: stdio.PID(), Resident: stdio.ResidentBytes, Roots: roots, Warnings: warnings}, nil
 }
 
 // Check is Launch up to the point of starting anything. It returns the program that would run.

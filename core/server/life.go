@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"time"
 
 	"patchbay/core/api"
@@ -94,7 +95,7 @@ func (l *life) fall(t trigger, failure *Failure, now time.Time, jitter float64) 
 		l.failure = failure
 		return
 	}
-	reason := deathReasons[t]
+	reason := cmp.Or(failure.reason, deathReasons[t])
 	if l.recoveries >= maxRecoveries && !failure.permanent && failure.retryAfter == 0 {
 		t, reason = onGiveUp, api.GivenUp
 	}

@@ -49,6 +49,7 @@ type run struct {
 	conn                  *upstream.Conn // set once ready
 	pid                   int
 	resident              func() uint64
+	warnings              []string
 	readySince            time.Time
 	leases                int
 	clients               map[string]bool // that have called it
@@ -198,7 +199,7 @@ func (in *instance) launched(r *run, launched Launched) {
 	} else {
 		in.server.log.note("Connecting to %s.", reached.URL.Host)
 	}
-	if r.pid, r.resident = launched.PID, launched.Resident; in.run != r {
+	if r.pid, r.resident, r.warnings = launched.PID, launched.Resident, launched.Warnings; in.run != r {
 		return
 	}
 	if reached != nil {

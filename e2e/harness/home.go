@@ -47,6 +47,7 @@ func NewHome(t testing.TB, config Config) *Home {
 		"USERPROFILE=" + user,
 		home.EnvVar + "=" + string(dir),
 		"PATCHBAY_SECRETS=file",
+		"PATCHBAY_OSV=off",
 		"LANG=en_US.UTF-8",
 	}}
 	for _, name := range inherited {
