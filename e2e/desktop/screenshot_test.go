@@ -111,7 +111,7 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		{"editors", api.Place{Pane: api.PaneEditors}, "", "Cursor"},
 		{"activity", api.Place{Pane: api.PaneActivity}, "", "read_graph"},
 		{"logs", api.Place{Pane: api.PaneLogs}, "", "Ready"},
-		{"settings", api.Place{Pane: api.PaneSettings}, "", "Theme"},
+		{"settings", api.Place{Pane: api.PaneSettings}, "", home.Dir.Logs()},
 	} {
 		s.Env.Go(page.place)
 		if page.press != "" {
