@@ -29,6 +29,18 @@ type Call struct {
 	Error string `json:"error,omitempty"`
 	// Resumed marks a call that brings the input that an earlier one was asked for.
 	Resumed bool `json:"resumed,omitempty"`
+	Judgement
+}
+
+// Judgement is what the rules made of a call. It is zero for one under no rules.
+type Judgement struct {
+	Ruling
+	// Decision is how the Approval ended, or AllowHour for a call that an earlier one covered.
+	Decision Decision `json:"decision,omitempty"`
+	// PolicyDigest names the rules that were in force.
+	PolicyDigest string `json:"policyDigest,omitempty"`
+	// CorrelationID is also in the agent's error, and is the id of the Approval.
+	CorrelationID string `json:"correlationId,omitempty"`
 }
 
 // Subject names what was called, for a list that has no column for the method.
