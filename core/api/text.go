@@ -22,6 +22,8 @@ func (s Server) Summary() string {
 		return "Not responding"
 	case s.Reason == LoginRequired:
 		return "Login needed"
+	case s.Reason == MalwareBlocked:
+		return "Blocked: " + s.Error
 	case s.Reason == GivenUp:
 		return "Given up: " + s.Error
 	case s.State == Dead:

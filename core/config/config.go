@@ -33,6 +33,7 @@ type Config struct {
 	// Secrets says where credentials are kept: "keychain" or "file". SecretsVar overrides the file's word.
 	Secrets  string
 	Activity Activity
+	OSV      OSV
 	// Servers are in the file's order, bad entries included. No two share a name.
 	Servers  []Server
 	Warnings []Problem
@@ -42,7 +43,7 @@ type Config struct {
 func Default() *Config {
 	return &Config{
 		Listen: defaultListen, RequireToken: true, Secrets: cmp.Or(secretsOverride(), defaultSecrets),
-		Activity: Activity{RetentionDays: defaultRetentionDays},
+		Activity: Activity{RetentionDays: defaultRetentionDays}, OSV: defaultOSV(),
 	}
 }
 

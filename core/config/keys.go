@@ -44,7 +44,6 @@ var laterKeys = map[string]laterKey{
 	"image":  {inServer, errNoContainers},
 	"build":  {inServer, errNoContainers},
 
-	"osv":      {scope: inFile},
 	"groups":   {scope: inFile},
 	"profiles": {scope: inFile},
 	"clients":  {scope: inFile},

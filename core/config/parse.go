@@ -63,6 +63,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"requireToken": func(r *fileReader, m jsonc.Member) { r.config.RequireToken = r.boolean(m) },
 	"secrets":      (*fileReader).secrets,
 	"activity":     (*fileReader).activity,
+	"osv":          (*fileReader).osv,
 	serversKey:     (*fileReader).servers,
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"patchbay/core/activity"
 	"patchbay/core/inbox"
+	"patchbay/core/metrics"
 	"patchbay/core/server"
 	"patchbay/core/trust"
 	"patchbay/core/wire"
@@ -28,6 +29,8 @@ var (
 // Options are what a Gateway needs from the program around it.
 type Options struct {
 	Activity *activity.Log
+	// Metrics, if set, counts the calls that Activity records.
+	Metrics *metrics.Registry
 	// Inbox takes the questions that no editor can.
 	Inbox *inbox.Inbox
 }

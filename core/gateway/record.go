@@ -68,6 +68,9 @@ func (x *exchange) record(began time.Time, answer wire.Frame, err error) {
 	params := x.request.Params
 	call.Resumed = x.session != nil && x.session.stateless() && (params.Get("requestState").IsSet() || params.Get("inputResponses").IsSet())
 
+	if counts := x.g.options.Metrics; counts != nil {
+		counts.Called(&call)
+	}
 	log := x.g.options.Activity
 	var arguments wire.Value
 	if log.Settings().Payloads {

@@ -53,6 +53,11 @@ var causes = []cause{
 		item: "The config file has an error…",
 	},
 	{
+		name: "malware", find: serversThat(isMalware), urgency: notifies, mend: showServer,
+		item: "See why NAME is blocked…", title: "NAME was not started", body: "DETAIL",
+		lingers: func(s api.Server) bool { return s.Enabled && s.State == api.Initializing && s.Error != "" },
+	},
+	{
 		name: "given up", find: serversThat(isGivenUp), urgency: notifies, mend: showServer,
 		item: "See why NAME keeps failing…", title: "NAME keeps failing", body: "Patchbay has given up restarting it: DETAIL",
 		lingers: func(s api.Server) bool { return s.Enabled && s.Failures > 0 },
@@ -65,8 +70,10 @@ var causes = []cause{
 
 func isGivenUp(s api.Server) bool { return s.Enabled && s.Reason == api.GivenUp }
 
+func isMalware(s api.Server) bool { return s.Enabled && s.Reason == api.MalwareBlocked }
+
 func hasFailed(s api.Server) bool {
-	return s.Enabled && s.State == api.Dead && !s.NeedsLogin() && !isGivenUp(s)
+	return s.Enabled && s.State == api.Dead && !s.NeedsLogin() && !isGivenUp(s) && !isMalware(s)
 }
 
 func serversThat(match func(api.Server) bool) func(api.Status) []subject {
