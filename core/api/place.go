@@ -9,9 +9,12 @@ const (
 	PaneAdd      Pane = "add"
 	PaneEdit     Pane = "edit"
 	PaneEditors  Pane = "editors"
+	PaneRules    Pane = "rules"
 	PaneActivity Pane = "activity"
 	PaneLogs     Pane = "logs"
 	PaneSettings Pane = "settings"
+	// PaneApprovals is no page: it brings back the prompts that were put aside.
+	PaneApprovals Pane = "approvals"
 )
 
 // Place is what the window is asked to show. The zero value leaves it as it is.
