@@ -27,6 +27,7 @@ require (
 require (
 	github.com/danieljoos/wincred v1.2.3 // indirect
 	github.com/goccy/go-yaml v1.19.2 // indirect
+	github.com/moby/patternmatcher v0.6.1 // indirect
 	github.com/prometheus/common v0.74.0 // indirect
 	golang.org/x/crypto v0.58.0 // indirect
 )
