@@ -29,6 +29,7 @@ func TestCommands(t *testing.T) {
 			// No script may reach the keychain of whoever runs it.
 			env.Setenv("PATCHBAY_SECRETS", "file")
 			env.Setenv("PATCHBAY_OSV", "off")
+			env.Setenv("PATCHBAY_REGISTRY", "off")
 			// The race detector otherwise makes each command linger for a second.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return os.Mkdir(env.Getenv("HOME"), 0o700)

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 		stdio.Serve()
 		return
 	}
-	if err := os.Setenv("PATCHBAY_OSV", "off"); err != nil {
+	if err := errors.Join(os.Setenv("PATCHBAY_OSV", "off"), os.Setenv("PATCHBAY_REGISTRY", "off")); err != nil {
 		panic(err)
 	}
 	goleak.VerifyTestMain(m)

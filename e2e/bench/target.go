@@ -103,7 +103,7 @@ func startPatchbay(ctx context.Context, program string) (*target, error) {
 	dir := home.Dir(scratch)
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(program, args...)
-		cmd.Env = append(os.Environ(), home.EnvVar+"="+scratch, "HOME="+scratch, "PATCHBAY_OSV=off")
+		cmd.Env = append(os.Environ(), home.EnvVar+"="+scratch, "HOME="+scratch, "PATCHBAY_OSV=off", "PATCHBAY_REGISTRY=off")
 		return cmd
 	}
 	cmd := command("serve")

@@ -48,6 +48,7 @@ func NewHome(t testing.TB, config Config) *Home {
 		home.EnvVar + "=" + string(dir),
 		"PATCHBAY_SECRETS=file",
 		"PATCHBAY_OSV=off",
+		"PATCHBAY_REGISTRY=off",
 		"LANG=en_US.UTF-8",
 	}}
 	for _, name := range inherited {
