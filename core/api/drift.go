@@ -1,0 +1,120 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// CapabilityBlocked is why a server is dead whose tools drifted under block or
+// quarantine. Only a person's start ends it.
+const CapabilityBlocked Reason = "capability_blocked"
+
+// PaneReview shows how the tools of a Place's server have changed.
+const PaneReview Pane = "review"
+
+// DriftAction is what was done about drift.
+type DriftAction string
+
+// A quarantined server cannot be started before its changes are accepted.
+const (
+	DriftAlerted     DriftAction = "alert"
+	DriftBlocked     DriftAction = "block"
+	DriftQuarantined DriftAction = "quarantine"
+)
+
+// Drift says that a server's tools are not those that were pinned. It holds none of the server's text.
+type Drift struct {
+	Action DriftAction `json:"action"`
+	// Since is when the person last had something new to be told.
+	Since time.Time `json:"since"`
+	// Each tool counts once, under the kind of its ToolChange.
+	Changed    int `json:"changed"`
+	Added      int `json:"added"`
+	Unexpected int `json:"unexpected"`
+	// PinsLost says that the pins were damaged, so that every tool counts as added.
+	PinsLost bool `json:"pinsLost,omitempty"`
+}
+
+// Blocks tells whether the drift keeps its server down. Nil does not.
+func (d *Drift) Blocks() bool { return d != nil && d.Action != DriftAlerted }
+
+// NeedsReview tells whether there are changes to accept. Nil has none.
+func (d *Drift) NeedsReview() bool { return d != nil && d.Changed+d.Added+d.Unexpected > 0 }
+
+// Summary puts drift in plain words, such as "2 tools have changed and 1 tool is new".
+func (d *Drift) Summary() string {
+	if d.PinsLost {
+		return "the record of its tools was damaged"
+	}
+	var parts []string
+	count := func(n int, one, many string) {
+		if n == 1 {
+			parts = append(parts, "1 tool "+one)
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d tools %s", n, many))
+		}
+	}
+	count(d.Changed, "has changed", "have changed")
+	count(d.Added, "is new", "are new")
+	count(d.Unexpected, "is not in expectedTools", "are not in expectedTools")
+	return strings.Join(parts, " and ")
+}
+
+// Warning is what stands among the Warnings of a server that is served despite drift.
+func (d *Drift) Warning() string {
+	return "Its tools need your review: " + d.Summary() + ". `patchbay accept` shows the difference."
+}
+
+// Review is how a server's tools differ from their pins.
+type Review struct {
+	Server string `json:"server"`
+	// ID stands for exactly these changes. It is empty if there are none.
+	ID      string       `json:"id"`
+	Drift   *Drift       `json:"drift,omitempty"`
+	Changes []ToolChange `json:"changes"`
+}
+
+// Acceptance accepts the changes of the Review with this ID, and no others.
+type Acceptance struct {
+	ID string `json:"id"`
+}
+
+// ChangeKind says why a tool is in a Review.
+type ChangeKind string
+
+// A tool outside expectedTools is unexpected, whether or not it is also new or changed.
+const (
+	ToolChanged    ChangeKind = "changed"
+	ToolAdded      ChangeKind = "added"
+	ToolUnexpected ChangeKind = "unexpected"
+)
+
+// ToolChange is one definition that has not been accepted.
+type ToolChange struct {
+	Tool string     `json:"tool"`
+	Kind ChangeKind `json:"kind"`
+	// Old is the latest accepted definition of that name, if there is one. Both hold only what is pinned.
+	Old json.RawMessage `json:"old,omitempty"`
+	New json.RawMessage `json:"new"`
+	// Heading and Lines are fit to show: what cannot be seen is spelled out in them.
+	Heading string     `json:"heading"`
+	Lines   []DiffLine `json:"lines"`
+}
+
+// DiffLine is a line of the old definition beside its counterpart in the new. A side that has none is empty.
+type DiffLine struct {
+	Old     []Span `json:"old,omitempty"`
+	New     []Span `json:"new,omitempty"`
+	Changed bool   `json:"changed,omitempty"`
+}
+
+// Span is a run of text within a line.
+type Span struct {
+	Text string `json:"text"`
+	// Changed marks words that the other side lacks.
+	Changed bool `json:"changed,omitempty"`
+	// Invisible marks a text, such as <U+200B>, that stands for what would not show.
+	Invisible bool `json:"invisible,omitempty"`
+}
