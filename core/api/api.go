@@ -19,6 +19,8 @@ type Status struct {
 	Servers []Server `json:"servers"`
 	// Questions wait for the person, oldest first.
 	Questions []Question `json:"questions"`
+	// Approvals are the calls that wait for the person, oldest first.
+	Approvals []Approval `json:"approvals"`
 }
 
 // State is where a server is in its life.

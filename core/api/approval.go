@@ -12,7 +12,7 @@ type Approval struct {
 	Tool   string `json:"tool"`
 	// Arguments are JSON text with its secrets masked.
 	Arguments string `json:"arguments"`
-	// ArgumentsCut marks arguments longer than MaxPayload, whose rest is not shown.
+	// ArgumentsCut marks arguments longer than MaxPayload, which only /approvals/ID gives whole.
 	ArgumentsCut bool `json:"argumentsCut,omitempty"`
 	// Rule is the one that asks, as in Ruling.
 	Rule  string    `json:"rule"`

@@ -32,6 +32,13 @@ func (c *Client) Verdicts(ctx context.Context, server string) (api.Verdicts, err
 	return verdicts, err
 }
 
+// Approval returns one of the status's Approvals with its arguments uncut.
+func (c *Client) Approval(ctx context.Context, id string) (api.Approval, error) {
+	var approval api.Approval
+	err := c.do(ctx, request{method: http.MethodGet, path: "/approvals/" + segment(id)}, &approval)
+	return approval, err
+}
+
 // Decide closes one of the status's Approvals. One that no longer waits is refused with 404.
 func (c *Client) Decide(ctx context.Context, id string, decision api.Decision) error {
 	body, err := json.Marshal(api.Deciding{Decision: decision})
