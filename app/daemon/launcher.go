@@ -1,7 +1,12 @@
 package daemon
 
 import (
+	"context"
+	"errors"
+	"path/filepath"
+
 	"patchbay/core/config"
+	"patchbay/core/policy/malware"
 	"patchbay/core/server"
 	"patchbay/platform"
 )
@@ -10,6 +15,7 @@ import (
 type launcher struct {
 	environment *platform.Environment
 	supervisor  *platform.Supervisor
+	malware     *malware.Checker
 }
 
 // startLauncher first ends what an earlier run left, which may hold a port or a lock.
@@ -17,24 +23,36 @@ func (d *Daemon) startLauncher() server.RemoteLauncher {
 	l := &d.launcher
 	l.environment = platform.NewEnvironment()
 	l.supervisor = platform.NewSupervisor(platform.SupervisorOptions{Ledger: d.store.Ledger(), Home: string(d.home), Log: d.log})
+	l.malware = malware.Open(malware.Options{Path: filepath.Join(string(d.home), "osv.json"), Secrets: d.secrets, Warn: d.notice})
 	return server.RemoteLauncher{Opener: d.remotes, ProcessLauncher: server.ProcessLauncher{
-		Environment: l.environment, Supervisor: l.supervisor, Secrets: d.vault, Redactor: d.secrets, Resolved: d.learnSecrets,
+		Environment: l.environment, Supervisor: l.supervisor, Secrets: d.vault, Redactor: d.secrets, Resolved: d.learnSecrets, Vet: l.vet,
 	}}
+}
+
+func (l *launcher) vet(ctx context.Context, written, expanded config.Launch) ([]string, error) {
+	warnings, err := l.malware.Check(ctx, written, expanded)
+	if block, ok := errors.AsType[*malware.Block](err); ok {
+		return nil, server.Malware(block.Message, block.Hint)
+	}
+	return warnings, err
 }
 
 // close comes after every server has stopped.
 func (l *launcher) close() {
+	l.malware.Close()
 	l.environment.Close()
 	l.supervisor.Close()
 }
 
 // applyServers readies all that hears of a start before any can begin.
 func (d *Daemon) applyServers(cfg *config.Config) {
+	d.launcher.malware.Apply(cfg)
 	d.metrics.Keep(cfg.Servers)
 	d.servers.Apply(cfg.Servers)
 }
 
 // wake is for when the machine has slept.
 func (d *Daemon) wake() {
+	d.launcher.malware.Wake()
 	d.servers.Wake()
 }
