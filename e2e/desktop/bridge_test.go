@@ -12,7 +12,7 @@ func TestABridgeStartsPatchbayWithItsTray(t *testing.T) {
 	d := newDesktop(t, nil)
 
 	// As editors do, this one keeps the desktop's variables from its servers.
-	const editor = `env -i HOME="$HOME" PATH="$PATH" PATCHBAY_HOME="$PATCHBAY_HOME" PATCHBAY_SECRETS=file "$0" stdio; exit $?`
+	const editor = `env -i HOME="$HOME" PATH="$PATH" PATCHBAY_HOME="$PATCHBAY_HOME" PATCHBAY_SECRETS=file PATCHBAY_OSV=off "$0" stdio; exit $?`
 	d.run("sh", "-c", editor, harness.Binary(t))
 	defer d.Run("quit")
 	harness.WaitFor(t, "the icon", func() bool {

@@ -114,6 +114,8 @@ func stateLine(server api.Server) string {
 		return server.Summary()
 	case server.Reason == api.GivenUp:
 		return "Given up · not tried again until you start it"
+	case server.Reason == api.MalwareBlocked:
+		return "Blocked · not started"
 	case server.State == api.Dead:
 		return "Failed"
 	case server.State == api.Cold:

@@ -110,7 +110,7 @@ func (o *overview) problems() []kit.Notice {
 		problem.Actions = []kit.Action{edit, log}
 	case isUp(server):
 		problem.Tone, problem.Actions = kit.ToneWarning, []kit.Action{act("Restart now", api.Restart), log}
-	case server.Reason == api.StartFailed && server.ExitCode == nil:
+	case server.Reason == api.StartFailed && server.ExitCode == nil, server.Reason == api.MalwareBlocked:
 		problem.Actions = []kit.Action{edit, act("Try again", api.Start), log}
 	default:
 		problem.Actions = []kit.Action{act("Try again", api.Start), log, edit}
