@@ -34,6 +34,7 @@ type Config struct {
 	Secrets  string
 	Activity Activity
 	OSV      OSV
+	Registry Registry
 	// Servers are in the file's order, bad entries included. No two share a name.
 	Servers  []Server
 	Warnings []Problem
@@ -43,7 +44,7 @@ type Config struct {
 func Default() *Config {
 	return &Config{
 		Listen: defaultListen, RequireToken: true, Secrets: cmp.Or(secretsOverride(), defaultSecrets),
-		Activity: Activity{RetentionDays: defaultRetentionDays}, OSV: defaultOSV(),
+		Activity: Activity{RetentionDays: defaultRetentionDays}, OSV: defaultOSV(), Registry: defaultRegistry(),
 	}
 }
 

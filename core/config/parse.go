@@ -64,6 +64,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"secrets":      (*fileReader).secrets,
 	"activity":     (*fileReader).activity,
 	"osv":          (*fileReader).osv,
+	"registry":     (*fileReader).registry,
 	serversKey:     (*fileReader).servers,
 }
 
