@@ -19,9 +19,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"patchbay/core/api"
-	"patchbay/core/editors/inplace"
 	"patchbay/core/home"
 	"patchbay/core/secret"
+	"patchbay/core/textfile"
 	"patchbay/core/trust"
 	"patchbay/platform"
 )
@@ -99,7 +99,7 @@ func refusal(path string, err error) *api.Error {
 		return known
 	}
 	refused := &api.Error{Status: http.StatusUnprocessableEntity}
-	if fault, ok := errors.AsType[*inplace.Error](err); ok {
+	if fault, ok := errors.AsType[*textfile.Error](err); ok {
 		refused.Hint = fault.Hint
 	} else if fault, ok := errors.AsType[*secret.Error](err); ok {
 		refused.Hint = fault.Hint()

@@ -8,13 +8,14 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/textfile"
 )
 
 // Paste fills a form for each server in a command line, a URL or a README's
 // block. Text that holds none gives a *config.Problem.
 func (e Editor) Paste(text string) (api.Pasted, error) {
 	found, err := dialect.Paste(text)
-	if fault, ok := errors.AsType[*dialect.Error](err); ok {
+	if fault, ok := errors.AsType[*textfile.Error](err); ok {
 		return api.Pasted{}, &config.Problem{Message: fault.Error(), Hint: fault.Hint}
 	} else if err != nil {
 		return api.Pasted{}, err

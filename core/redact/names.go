@@ -44,7 +44,7 @@ func isSecret(name, value string) bool {
 		return false
 	}
 	if isNumber(value) {
-		return slices.Contains(passwordWords, last)
+		return slices.Contains(passwordWords, last) || strings.HasSuffix(last, "password")
 	}
 	return slices.ContainsFunc(words, isSecretWord)
 }

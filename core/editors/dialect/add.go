@@ -3,9 +3,11 @@ package dialect
 import (
 	"slices"
 	"strings"
+
+	"patchbay/core/textfile"
 )
 
-var errAddCommand = &Error{Message: "the command names no server to add", Hint: "Paste all of it, with the server's name and its command or URL."}
+var errAddCommand = &textfile.Error{Message: "the command names no server to add", Hint: "Paste all of it, with the server's name and its command or URL."}
 
 // readAddCommand reads `claude mcp add` and its like in Codex, Gemini, VS Code and Patchbay.
 func readAddCommand(words []string) (entries []Entry, isAdd bool, err error) {

@@ -123,7 +123,8 @@ func (s Spec) isRelative() (relative bool) {
 		return false
 	}
 	// With one of these, a script is found in another folder or in a container.
-	elsewhere := slices.Contains(s.Args, "--directory") || slices.Contains([]string{"docker", "podman", "ssh", "wsl"}, programName(s.Command))
+	setsFolder := func(arg string) bool { return arg == "--directory" || strings.HasPrefix(arg, "--directory=") }
+	elsewhere := slices.ContainsFunc(s.Args, setsFolder) || slices.Contains([]string{"docker", "podman", "ssh", "wsl"}, programName(s.Command))
 	s.visit(func(field Field, value string) {
 		isPath := field.Key == "envFile" || field.Key == "command" && strings.ContainsAny(value, `/\`) ||
 			field.Key == "args" && isScript(value) && !elsewhere && !strings.ContainsAny(value, " =")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
 )
 
 // format is the notation of a file. TOML and YAML are read by way of JSON.
@@ -79,7 +80,7 @@ func parse(text string, notation format) (jsonc.Node, error) {
 	}
 	doc, err := jsonc.Parse(data)
 	if bad, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
-		return jsonc.Node{}, &Error{Line: bad.Line, Message: bad.Message, Hint: bad.Hint}
+		return jsonc.Node{}, &textfile.Error{Line: bad.Line, Message: bad.Message, Hint: bad.Hint}
 	}
 	return doc.Root(), nil
 }

@@ -3,7 +3,6 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -51,22 +50,6 @@ func (e *Entry) fail(format string, args ...string) {
 	}
 }
 
-// Error says where and why a text cannot be read. It quotes no value.
-type Error struct {
-	// Line counts from 1; 0 means unknown.
-	Line    int
-	Message string
-	// Hint says what to do, as a sentence.
-	Hint string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.Message
-	}
-	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
-}
-
 // Spec is an entry of Patchbay's config. Its values are as that file would
 // hold them, with ${...} for variables and $${ for a literal ${.
 type Spec struct {
@@ -107,15 +90,30 @@ type Auth struct {
 
 // OAuth is what a Spec says of its login.
 type OAuth struct {
-	Enabled           *bool  `json:"enabled,omitempty"`
-	ClientID          string `json:"clientId,omitempty"`
-	ClientSecret      string `json:"clientSecret,omitempty"`
-	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
-	Scope             string `json:"scope,omitempty"`
-	Resource          string `json:"resource,omitempty"`
-	Issuer            string `json:"issuer,omitempty"`
-	RedirectURI       string `json:"redirectUri,omitempty"`
-	Grant             string `json:"grant,omitempty"`
+	Enabled           *bool    `json:"enabled,omitempty"`
+	ClientID          string   `json:"clientId,omitempty"`
+	ClientSecret      string   `json:"clientSecret,omitempty"`
+	ClientMetadataURL string   `json:"clientMetadataUrl,omitempty"`
+	Scope             string   `json:"scope,omitempty"`
+	Resource          Resource `json:"resource,omitzero"`
+	Issuer            string   `json:"issuer,omitempty"`
+	RedirectURI       string   `json:"redirectUri,omitempty"`
+	Grant             string   `json:"grant,omitempty"`
+}
+
+// Resource is what a login asks for access to, where that is not the server's URL.
+type Resource struct {
+	URL string
+	// Omitted has the login name none.
+	Omitted bool
+}
+
+// MarshalJSON writes the URL, or false.
+func (r Resource) MarshalJSON() ([]byte, error) {
+	if r.Omitted {
+		return []byte("false"), nil
+	}
+	return encode(r.URL), nil
 }
 
 // TLS is a Spec's certificates.

@@ -29,7 +29,7 @@ var keys = map[string]keyReader{
 	"apikey": (*translator).bearer, "bearertoken": (*translator).bearer, "bearertokenenvvar": (*translator).envBearer,
 	"auth": (*translator).auth, "oauth": (*translator).oauth, "tls": (*translator).tls,
 	"scopes": (*translator).scope, "requestoptions": (*translator).requestOptions,
-	"oauthresource": func(t *translator, m jsonc.Member) { t.Spec.OAuth.Resource = t.text(m) },
+	"oauthresource": func(t *translator, m jsonc.Member) { t.Spec.OAuth.Resource.URL = t.text(m) },
 
 	"description": func(t *translator, m jsonc.Member) { t.Spec.Description = t.text(m) },
 	"disabled":    func(t *translator, m jsonc.Member) { t.Spec.Disabled = t.boolean(m) || t.Spec.Disabled },
@@ -142,8 +142,8 @@ func (t *translator) include(m jsonc.Member) {
 		name, _, _ = strings.Cut(name, "(") // Gemini allows name(arguments).
 		t.Spec.IncludeTools = append(t.Spec.IncludeTools, name)
 	}
-	// To these two an empty list allows nothing; to the others, everything.
-	if len(names) == 0 && (t.dialect == Gemini || t.dialect == Codex) {
+	// To these two and to Patchbay an empty list allows nothing; to the others, everything.
+	if len(names) == 0 && (t.dialect == Gemini || t.dialect == Codex || t.knows(native) && m.Name == "includeTools") {
 		t.Spec.ExcludeTools = append(t.Spec.ExcludeTools, "*")
 	}
 }

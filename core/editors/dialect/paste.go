@@ -6,24 +6,26 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"patchbay/core/textfile"
 )
 
 // MaxPaste bounds pasted text, in bytes.
 const MaxPaste = 1 << 20
 
 var (
-	errNothing = &Error{
+	errNothing = &textfile.Error{
 		Message: "there is no server in this text",
 		Hint:    `Paste a command line, a URL, or a block with "mcpServers" from the server's README.`,
 	}
-	errLongPaste = &Error{Message: "the text is larger than 1 MiB", Hint: "Paste only the server's block."}
-	errNotText   = &Error{Message: "the text is not valid UTF-8", Hint: "Copy it again."}
+	errLongPaste = &textfile.Error{Message: "the text is larger than 1 MiB", Hint: "Paste only the server's block."}
+	errNotText   = &textfile.Error{Message: "the text is not valid UTF-8", Hint: "Copy it again."}
 
 	addsServer = regexp.MustCompile(`(?m)^\W*\w+ +(mcp +add|--add-mcp)`)
 )
 
 // Paste reads what a person copied: a command line, a URL, or a README's block
-// in any dialect. It returns at least one entry, or an *Error.
+// in any dialect. It returns at least one entry, or a *textfile.Error.
 func Paste(text string) ([]Entry, error) {
 	switch {
 	case len(text) > MaxPaste:
@@ -44,7 +46,7 @@ func Paste(text string) ([]Entry, error) {
 	case len(entries) == 0:
 		return nil, errNothing
 	case !usable:
-		return nil, &Error{Message: "the server cannot be used: " + entries[0].Problem, Hint: errNothing.Hint}
+		return nil, &textfile.Error{Message: "the server cannot be used: " + entries[0].Problem, Hint: errNothing.Hint}
 	}
 	return tidy(entries), nil
 }

@@ -12,14 +12,14 @@ import (
 // maxServers is what a config can hold.
 const maxServers = 1000
 
-var errTooMany = &Error{Message: "there are more than 1,000 servers", Hint: "Patchbay holds no more than that. Import a part."}
+var errTooMany = &textfile.Error{Message: "there are more than 1,000 servers", Hint: "Patchbay holds no more than that. Import a part."}
 
 // Read returns the servers of a file, in its order. A file without any is no
-// error. An error is an *Error; a bad entry only has its Problem set.
+// error. An error is a *textfile.Error; a bad entry only has its Problem set.
 func Read(data []byte, d Dialect) ([]Entry, error) {
 	text, _, err := textfile.Decode(data)
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
-		return nil, &Error{Line: bad.Line, Message: "the file is neither UTF-8 nor UTF-16 text", Hint: "Save it as UTF-8."}
+		return nil, &textfile.Error{Line: bad.Line, Message: "the file is neither UTF-8 nor UTF-16 text", Hint: "Save it as UTF-8."}
 	}
 	return readText(string(text), d)
 }
@@ -158,7 +158,7 @@ func members(list jsonc.Node) []jsonc.Member {
 
 func (f *file) readList(list jsonc.Node, path []string) error {
 	if list.Len() == 0 {
-		return &Error{Message: quoting("%s must hold servers, not "+string(list.Kind()), path[len(path)-1:]), Hint: "Correct it."}
+		return &textfile.Error{Message: quoting("%s must hold servers, not "+string(list.Kind()), path[len(path)-1:]), Hint: "Correct it."}
 	}
 	if len(f.entries)+list.Len() > maxServers {
 		return errTooMany

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"patchbay/core/config"
+	"patchbay/core/editors/markup"
 	"patchbay/core/proptest"
 )
 
@@ -32,6 +33,10 @@ var translations = []struct {
 	dialect    Dialect
 	text, want string
 }{
+	{
+		Any, `{"mcpServers": {"a": {"url": "https://a.test", "oauth": {"resource": false}, "includeTools": []}, "b": {"url": "https://b.test", "oauth": {"resource": "urn:b"}}}}`,
+		`a {"url":"https://a.test","oauth":{"resource":false},"excludeTools":["*"]}` + "\n" + `b {"url":"https://b.test","oauth":{"resource":"urn:b"}}`,
+	},
 	{
 		ClaudeDesktop, `{"mcpServers": {"a": {"command": "~/a", "args": ["${X}", "~/b", "${secret:k}", 8080], "env": {"D": "~"}}}}`,
 		`a {"command":"~/a","args":["$${X}","${~}/b","$${secret:k}","8080"],"env":{"D":"${~}"}}`,
@@ -219,4 +224,21 @@ func TestLiteralTextReachesTheServerUnchanged(t *testing.T) {
 			rt.Fatalf("%s became %q and %q: %v", spec.JSON(), launch.Args, launch.Env, err)
 		}
 	})
+}
+
+// Unchecked, the YAML parser took gigabytes for the first of these.
+func TestAFileOutOfBoundsIsRefusedBeforeItIsParsed(t *testing.T) {
+	for _, test := range []struct {
+		dialect    Dialect
+		text, want string
+	}{
+		{Goose, "extensions: " + strings.Repeat("[", 200_000), "1,000 levels"},
+		{Continue, "mcpServers:\n" + strings.Repeat("- ", 200_000), "1,000 levels"},
+		{Codex, "mcp_servers = " + strings.Repeat("[", 200_000), "1,000 levels"},
+		{Codex, strings.Repeat("#", markup.MaxSize+1), "4 MiB"},
+	} {
+		if _, err := Read([]byte(test.text), test.dialect); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%.20s: got %v", test.text, err)
+		}
+	}
 }

@@ -64,9 +64,9 @@ func (t *translator) oauth(m jsonc.Member) {
 		"callbackport": func(m jsonc.Member) { oauth.RedirectURI = cmp.Or(oauth.RedirectURI, callback(t.text(m))) },
 		"resource": func(m jsonc.Member) {
 			if m.Value.Kind() == jsonc.Bool {
-				t.note("%s is left out of its login's settings", m.Name)
+				oauth.Resource.Omitted = !m.Value.IsTrue()
 			} else {
-				oauth.Resource = t.text(m)
+				oauth.Resource.URL = t.text(m)
 			}
 		},
 	})

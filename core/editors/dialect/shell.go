@@ -4,15 +4,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/textfile"
 )
 
 var (
-	errOpenQuote = &Error{Message: "a quote is opened and never closed", Hint: "Close it, or paste the whole command."}
-	errNeedShell = &Error{
+	errOpenQuote = &textfile.Error{Message: "a quote is opened and never closed", Hint: "Close it, or paste the whole command."}
+	errNeedShell = &textfile.Error{
 		Message: "the command needs a shell, for a pipe, a redirection or $(...), and Patchbay uses none",
 		Hint:    "Leave that part out, or write sh -c '...'.",
 	}
-	errSeveralCommands = &Error{Message: "this is more than one command", Hint: "Paste only the one that starts the server."}
+	errSeveralCommands = &textfile.Error{Message: "this is more than one command", Hint: "Paste only the one that starts the server."}
 
 	// windowsSigns mark a line in which a backslash is part of a path.
 	windowsSigns = regexp.MustCompile("(^|[\\s\"'=])([A-Za-z]:\\\\|\\.{1,2}\\\\\\w|\\\\\\\\\\w+\\\\)|%[A-Za-z_]{3,}%|\\$env:|[\\^`]\\n")

@@ -1,37 +1,30 @@
 package dialect
 
 import (
-	"errors"
 	"strconv"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"patchbay/core/editors/markup"
 	"patchbay/core/jsonc"
+	"patchbay/core/textfile"
 )
 
-// These bound a file, and what its aliases unfold to.
-const (
-	maxYAML       = 4 << 20
-	maxYAMLValues = 200_000
-)
+// maxYAMLValues bounds what a file's aliases unfold to.
+const maxYAMLValues = 200_000
 
-var errLargeYAML = &Error{Message: "the YAML is larger than 4 MiB, 200,000 values or 1,000 levels", Hint: "Import a file that holds only the servers."}
+var errLargeYAML = &textfile.Error{Message: "the YAML is larger than 4 MiB, 200,000 values or 1,000 levels", Hint: "Import a file that holds only the servers."}
 
 // yamlToJSON keeps numbers as they are written, so that 1.10 and 007 reach a server unchanged.
 func yamlToJSON(text []byte) ([]byte, error) {
-	if len(text) > maxYAML {
-		return nil, errLargeYAML
-	}
-	file, err := parser.ParseBytes(text, 0)
+	var file *ast.File
+	err := markup.GuardYAML(text, func() (err error) {
+		file, err = parser.ParseBytes(text, 0)
+		return err
+	})
 	if err != nil {
-		problem := &Error{Message: "this is not valid YAML", Hint: "Check its quotes, and indent with spaces."}
-		if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {
-			problem.Line = placed.GetToken().Position.Line
-			problem.Message += ": " + withoutQuotes(placed.GetMessage())
-		}
-		return nil, problem
+		return nil, err
 	}
 	w := &yamlWriter{anchors: map[string]ast.Node{}}
 	for _, doc := range file.Docs {
@@ -52,7 +45,7 @@ type yamlWriter struct {
 
 // resolve looks through anchors, aliases and tags. It returns nil after an error.
 func (w *yamlWriter) resolve(node ast.Node, depth int) ast.Node {
-	if w.steps++; w.err == nil && (depth > jsonc.MaxDepth || len(w.out) > 2*maxYAML || w.steps > maxYAMLValues) {
+	if w.steps++; w.err == nil && (depth > jsonc.MaxDepth || len(w.out) > 2*markup.MaxSize || w.steps > maxYAMLValues) {
 		w.err = errLargeYAML
 	}
 	if w.err != nil {
@@ -67,7 +60,7 @@ func (w *yamlWriter) resolve(node ast.Node, depth int) ast.Node {
 	case *ast.AliasNode:
 		target, ok := w.anchors[n.Value.GetToken().Value]
 		if !ok {
-			w.err = &Error{Line: n.GetToken().Position.Line, Message: "an alias has no anchor", Hint: "Put a value that starts with * in quotes."}
+			w.err = &textfile.Error{Line: n.GetToken().Position.Line, Message: "an alias has no anchor", Hint: "Put a value that starts with * in quotes."}
 		}
 		return w.resolve(target, depth+1)
 	}

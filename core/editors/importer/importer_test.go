@@ -41,6 +41,31 @@ func TestTwoAccountsAtOneURLStayApart(t *testing.T) {
 	}
 }
 
+func TestEntriesThatOneFileSetsApartAreNoCopies(t *testing.T) {
+	entries := []string{
+		`read {"command":"gh","includeTools":["get"]}`, `write {"command":"gh","includeTools":["put"]}`, `kept {"command":"gh","start":"always"}`,
+		`bay {"command":"npx","args":["bay-mcp","stdio"]}`, `uv {"command":"uv","args":["--directory=/a","run","a.py"]}`,
+	}
+	var members []string
+	for _, entry := range entries {
+		members = append(members, `"`+strings.Replace(entry, " ", `": `, 1))
+	}
+	r := newRig(t)
+	request := api.ImportRequest{File: r.write(filepath.Join(r.Machine.Home, "a.json"), `{"mcpServers": {`+strings.Join(members, ",")+
+		`, "one": {"image": "one"}, "two": {"image": "two"}}}`)}
+	r.run(request)
+	if again := r.run(request); len(again.Servers) != len(entries)+2 || !strings.HasPrefix(r.config(), strings.Join(entries, "\n")) || len(again.With(api.ImportAdd)) > 0 {
+		t.Errorf("got %+v, and the config holds\n%s", again.Servers, r.config())
+	}
+}
+
+func TestAPasswordOfDigitsIsASecret(t *testing.T) {
+	r := newRig(t)
+	r.editor("cursor", `"a": {"command": "a", "env": {"PGPASSWORD": "481516", "PGPORT": "5432"}}`)
+	r.run(api.ImportRequest{})
+	r.expect(`a {"command":"a","env":{"PGPASSWORD":"${secret:a-pgpassword}","PGPORT":"5432"}}`)
+}
+
 func TestWhatTheConfigHoldsIsKept(t *testing.T) {
 	r := newRig(t)
 	r.write(filepath.Join(r.home, "config.json"), `{"mcpServers": {"a": {"command": "mine"}, "own": {"command": "b", "env": {"KEY": "${secret:own}"}}}}`)

@@ -140,7 +140,7 @@ func load(src *source, d dialect.Dialect) *source {
 		err = access.Err
 	}
 	src.err = failure("cannot read "+src.file, err)
-	if bad, ok := errors.AsType[*dialect.Error](err); ok {
+	if bad, ok := errors.AsType[*textfile.Error](err); ok {
 		src.err.Hint = bad.Hint
 	} else if errors.Is(err, textfile.ErrTooLarge) {
 		src.err.Hint = "The limit is 256 MiB."

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"context"
 	"net"
 	"net/url"
@@ -29,7 +30,8 @@ func isOurs(entry dialect.Entry, listen string) bool {
 	isNamed := entry.Name == editors.EntryName
 	if spec.URL == "" {
 		program := strings.ToLower(filepath.Base(strings.ReplaceAll(spec.Command, `\`, "/")))
-		return slices.Contains(spec.Args, "stdio") && (isNamed || strings.TrimSuffix(program, ".exe") == "patchbay")
+		isWritten := isNamed && len(spec.Args) > 1 && spec.Args[0] == "stdio" && spec.Args[1] == "--client"
+		return isWritten || slices.Contains(spec.Args, "stdio") && strings.TrimSuffix(program, ".exe") == "patchbay"
 	}
 	address, err := url.Parse(spec.URL)
 	if err != nil || !config.IsLoopback(address.Hostname()) || !strings.HasPrefix(address.Path, "/mcp") {
@@ -59,7 +61,12 @@ func launchOf(spec dialect.Spec, home string) launch {
 		return value
 	})
 	l[dialect.Field{Key: "count"}] = strconv.Itoa(len(spec.Args)) // Empty arguments have no field.
-	l[dialect.Field{Key: "scope"}] = spec.OAuth.Scope + " " + spec.OAuth.Resource
+	l[dialect.Field{Key: "scope"}] = spec.OAuth.Scope + " " + spec.OAuth.Resource.URL
+	for _, key := range []string{"image", "build", "container"} {
+		if value, ok := spec.Rest[key]; ok {
+			l[dialect.Field{Key: key}] = string(value)
+		}
+	}
 	return l
 }
 
@@ -94,14 +101,13 @@ func (p *plan) findTwin(ctx context.Context, o origin, l launch) *server {
 			if len(s.launch) != len(l) || byName && !s.answersTo(o) {
 				continue
 			}
-			switch p.compare(ctx, s, l) {
-			case same:
+			switch like := p.compare(ctx, s, l); {
+			case like == different || s.isSetApartFrom(o):
+			case like == same:
 				return s
-			case alike:
-				if byName {
-					s.whole = false
-					return s
-				}
+			case byName:
+				s.whole = false
+				return s
 			}
 		}
 		if needsName {
@@ -109,6 +115,17 @@ func (p *plan) findTwin(ctx context.Context, o origin, l launch) *server {
 		}
 	}
 	return nil
+}
+
+// isSetApartFrom tells whether one file lists a server twice on purpose, such as once to read and once to write.
+func (s *server) isSetApartFrom(o origin) bool {
+	return slices.ContainsFunc(s.origins, func(other origin) bool {
+		return other.source == o.source && other.Project == o.Project && !bytes.Equal(restrictions(other.Spec), restrictions(o.Spec))
+	})
+}
+
+func restrictions(spec dialect.Spec) []byte {
+	return dialect.Spec{IncludeTools: spec.IncludeTools, ExcludeTools: spec.ExcludeTools, Rest: spec.Rest}.JSON()
 }
 
 var number = regexp.MustCompile(`^-\d+$`)

@@ -6,24 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"patchbay/core/textfile"
 )
-
-// Error says why a file cannot be read or safely edited. It quotes no value
-// from the file, since any may be a secret.
-type Error struct {
-	// Line is 0 if the fault has no one place.
-	Line    int
-	Message string
-	// Hint says what to do, as a sentence, and may be empty.
-	Hint string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.Message
-	}
-	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
-}
 
 // document is a parsed file of one syntax. Its edits are only proposals, the
 // best first: File takes one after checking what it did.
@@ -44,7 +29,7 @@ type document interface {
 
 // File is a settings file that parsed. An edit leaves it as it is and returns a
 // new one, which has been parsed again and found to differ in that entry alone.
-// All errors are of type *Error.
+// All errors are of type *textfile.Error.
 type File struct {
 	section Section
 	doc     document
@@ -91,7 +76,7 @@ func (f *File) Copy(from *File, name string) (*File, error) {
 
 func (f *File) put(name string, value json.RawMessage, model document) (*File, error) {
 	if value == nil {
-		return nil, &Error{Message: fmt.Sprintf("there is no entry named %q to copy", name)}
+		return nil, &textfile.Error{Message: fmt.Sprintf("there is no entry named %q to copy", name)}
 	}
 	f, err := f.Remove(name)
 	if err != nil {
@@ -127,7 +112,7 @@ func (f *File) prove(proposals []document, name string, achieved func(document) 
 		}
 	}
 	key := strings.Join(f.section.Path, ".")
-	return nil, &Error{
+	return nil, &textfile.Error{
 		Message: fmt.Sprintf("%s is written in a way that cannot be edited without changing something else", key),
 		Hint:    "Write it as a block, with each entry once and on lines of its own.",
 	}

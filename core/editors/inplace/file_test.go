@@ -61,7 +61,7 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		{inYAML, bomb, "aliases"},
 		{inYAML, "a: " + strings.Repeat("[", 1<<20), "1,000 levels"},
 		{inYAML, strings.Repeat("#", 5<<20), "4 MiB"},
-		{inTOML, "a = " + strings.Repeat("[", 1<<20), "not valid TOML"},
+		{inTOML, "a = " + strings.Repeat("[", 1<<20), "1,000 levels"},
 		{inJSON, `{"a": {"b": [,]}}`, "line 1"},
 	} {
 		if _, err := inplace.Parse([]byte(test.text), test.section); err == nil || !strings.Contains(err.Error(), test.cause) {

@@ -13,6 +13,7 @@ import (
 
 	"patchbay/core/editors/inplace"
 	"patchbay/core/proptest"
+	"patchbay/core/textfile"
 )
 
 var samples = map[string]inplace.Section{"gemini.json": inJSON, "codex.toml": inTOML, "goose.yaml": inYAML, "continue.yaml": inList}
@@ -83,7 +84,7 @@ func checkEdits(t rapid.TB, section inplace.Section, data []byte) {
 	if err == nil {
 		step("search", original.Entry("search"), func() (*inplace.File, error) { return file.Copy(original, "search") })
 	}
-	if _, explained := errors.AsType[*inplace.Error](err); err != nil && !explained {
-		t.Fatalf("%v is no *Error", err)
+	if _, explained := errors.AsType[*textfile.Error](err); err != nil && !explained {
+		t.Fatalf("%v is no *textfile.Error", err)
 	}
 }

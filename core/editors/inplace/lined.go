@@ -11,24 +11,18 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/core/editors/markup"
 	"patchbay/core/jsonc"
 	"patchbay/core/textfile"
 )
 
-const (
-	// maxLinedSize is far below the limit for JSON, as these parsers take some hundred times a file's size.
-	maxLinedSize = 4 << 20
-	// maxValues stops YAML's aliases from multiplying a small file.
-	maxValues = 4 << 20
-)
-
-// tree is a decoded file, whose shape is another program's business.
-type tree = map[string]any
+// maxValues stops YAML's aliases from multiplying a small file.
+const maxValues = 4 << 20
 
 // grammar is a syntax that is edited by whole lines. It finds them by their
 // looks, which can deceive: only decode has the last word.
 type grammar interface {
-	decode(text []byte) (tree, error)
+	decode(text []byte) (markup.Tree, error)
 	add(d *linedDocument, name string, value jsonc.Node, model *linedDocument) []lines
 	remove(d *linedDocument, name string) []lines
 	removeSection(d *linedDocument) []lines
@@ -40,7 +34,7 @@ type linedDocument struct {
 	encoding textfile.Encoding
 	lines    lines
 	// rest is the file's tree without the section.
-	rest       tree
+	rest       markup.Tree
 	hasSection bool
 	// entries are in the file's order if Listed, and otherwise in that of their names.
 	entries []namedValue
@@ -52,12 +46,12 @@ type namedValue struct {
 }
 
 func parseLined(data []byte, section Section, g grammar) (document, error) {
-	if len(data) > maxLinedSize {
-		return nil, &Error{Message: "the file is larger than the limit of 4 MiB for TOML and YAML"}
+	if len(data) > markup.MaxSize {
+		return nil, markup.ErrTooLarge
 	}
 	text, encoding, err := textfile.Decode(data)
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
-		return nil, &Error{bad.Line, bad.Error(), "Save the file as UTF-8."}
+		return nil, &textfile.Error{Line: bad.Line, Message: bad.Error(), Hint: "Save the file as UTF-8."}
 	}
 	return linedDocument{grammar: g, section: section, encoding: encoding}.with(splitLines(text))
 }
@@ -65,29 +59,29 @@ func parseLined(data []byte, section Section, g grammar) (document, error) {
 // with parses other lines as the same kind of file.
 func (d linedDocument) with(all lines) (document, error) {
 	root, err := d.grammar.decode([]byte(all.join("\n")))
-	if fault, ok := errors.AsType[*Error](err); ok && fault.Line > 0 && fault.Line <= len(all) && strings.Contains(all[fault.Line-1].text, "\u00a0") {
-		return nil, &Error{fault.Line, "this line has a non-breaking space", "Type a plain space in its place."}
+	if fault, ok := errors.AsType[*textfile.Error](err); ok && fault.Line > 0 && fault.Line <= len(all) && strings.Contains(all[fault.Line-1].text, "\u00a0") {
+		return nil, &textfile.Error{Line: fault.Line, Message: "this line has a non-breaking space", Hint: "Type a plain space in its place."}
 	} else if err != nil {
 		return nil, err
 	}
 	budget := maxValues
 	if makeComparable(root, &budget); budget < 0 {
-		return nil, &Error{Message: "its aliases expand to more than 4 million values"}
+		return nil, &textfile.Error{Message: "its aliases expand to more than 4 million values"}
 	}
 	key := d.key()
 	held, hasSection := root[key]
 	delete(root, key)
 	d.lines, d.rest, d.hasSection, d.entries = all, root, hasSection, nil
 	list, isList := held.([]any)
-	table, isTable := held.(tree)
+	table, isTable := held.(markup.Tree)
 	switch {
 	case held != nil && d.section.Listed && !isList:
-		return nil, &Error{Message: key + " is not a list"}
+		return nil, &textfile.Error{Message: key + " is not a list"}
 	case held != nil && !d.section.Listed && !isTable:
-		return nil, &Error{Message: key + " does not hold entries by name"}
+		return nil, &textfile.Error{Message: key + " does not hold entries by name"}
 	}
 	for _, item := range list {
-		fields, _ := item.(tree)
+		fields, _ := item.(markup.Tree)
 		name, _ := fields["name"].(string)
 		d.entries = append(d.entries, namedValue{name, item})
 	}
@@ -103,7 +97,7 @@ func makeComparable(value any, budget *int) any {
 		return nil
 	}
 	switch value := value.(type) {
-	case tree:
+	case markup.Tree:
 		for key, inner := range value {
 			value[key] = makeComparable(inner, budget)
 		}
@@ -177,12 +171,4 @@ func (d *linedDocument) add(name string, value json.RawMessage, model document) 
 func (d *linedDocument) remove(name string) []document { return d.propose(d.grammar.remove(d, name)) }
 func (d *linedDocument) removeSection() []document     { return d.propose(d.grammar.removeSection(d)) }
 
-var (
-	quotation = regexp.MustCompile("\\s*(\".*\"|`.*`|'.{2,}')")
-	bareKey   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
-)
-
-// syntaxError keeps a parser's cause, and leaves out what it quotes from the file.
-func syntaxError(language string, line int, cause string) *Error {
-	return &Error{line, fmt.Sprintf("this is not valid %s: %s", language, quotation.ReplaceAllString(cause, "")), ""}
-}
+var bareKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)

@@ -2,30 +2,18 @@ package inplace
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"patchbay/core/editors/markup"
 	"patchbay/core/jsonc"
 )
 
 type tomlGrammar struct{}
 
-func (tomlGrammar) decode(text []byte) (tree, error) {
-	var root tree
-	err := toml.Unmarshal(text, &root)
-	if err == nil {
-		return root, nil
-	}
-	line := 0
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = fault.Position()
-	}
-	return nil, syntaxError("TOML", line, strings.TrimPrefix(err.Error(), "toml: "))
-}
+func (tomlGrammar) decode(text []byte) (markup.Tree, error) { return markup.DecodeTOML(text) }
 
 // tomlRuns returns the stretches of lines that define keys under a path, from
 // a first header or key to a last value.
