@@ -1,13 +1,8 @@
 package editors
 
 import (
-	"bytes"
 	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,7 +11,6 @@ import (
 	"time"
 
 	"patchbay/core/api"
-	"patchbay/core/secret"
 	"patchbay/platform"
 )
 
@@ -27,9 +21,6 @@ const (
 
 	backupTime      = "20060102T150405.000000Z"
 	encryptedSuffix = ".enc"
-	encryptedHeader = "patchbay backup 1\n"
-	backupKeyName   = "editors/backup-key"
-	backupKeySize   = 32
 )
 
 // errBackupLost means that no later try will open a backup, unlike with a locked keychain.
@@ -95,11 +86,11 @@ func (j job) writeBackup(ctx context.Context, name string, data []byte) error {
 	if !j.record.Encrypt {
 		return platform.WriteFileAtomic(j.backupPath(name), data)
 	}
-	seal, err := j.backupCipher(ctx, true)
+	sealed, err := j.encrypt(ctx, data)
 	if err != nil {
-		return fmt.Errorf("cannot encrypt its backup: %w", err)
+		return err
 	}
-	return platform.WriteFileAtomic(j.backupPath(name)+encryptedSuffix, seal.Seal([]byte(encryptedHeader), nil, data, []byte(encryptedHeader)))
+	return platform.WriteFileAtomic(j.backupPath(name)+encryptedSuffix, sealed)
 }
 
 func (j job) readBackup(ctx context.Context, name string) ([]byte, error) {
@@ -113,34 +104,7 @@ func (j job) readBackup(ctx context.Context, name string) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	seal, err := j.backupCipher(ctx, false)
-	if err != nil {
-		return nil, fmt.Errorf("cannot decrypt its backup: %w", err)
-	}
-	data, err := seal.Open(nil, nil, bytes.TrimPrefix(sealed, []byte(encryptedHeader)), []byte(encryptedHeader))
-	if err != nil {
-		return nil, errBackupLost
-	}
-	return data, nil
-}
-
-func (j job) backupCipher(ctx context.Context, mayCreate bool) (cipher.AEAD, error) {
-	key, err := j.secrets.Get(ctx, backupKeyName)
-	if errors.Is(err, secret.ErrNotFound) && !mayCreate {
-		return nil, errBackupLost
-	} else if errors.Is(err, secret.ErrNotFound) {
-		key = make([]byte, backupKeySize)
-		rand.Read(key)
-		err = j.secrets.Set(ctx, backupKeyName, key)
-	}
-	if err != nil {
-		return nil, err
-	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCMWithRandomNonce(block)
+	return j.decrypt(ctx, sealed)
 }
 
 // tendBackups deletes the oldest beyond the bounds, and encrypts those that are
@@ -153,6 +117,9 @@ func (j job) tendBackups(ctx context.Context) error {
 	isBaseline := map[string]bool{}
 	for _, record := range j.record.Files {
 		isBaseline[record.Baseline] = true
+		for _, entry := range record.Stranded {
+			isBaseline[entry.Backup] = true
+		}
 	}
 	var size int64
 	for i, backup := range slices.Backward(list) {

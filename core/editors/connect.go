@@ -27,21 +27,42 @@ func (m *Manager) Connect(ctx context.Context, id string, how api.Connecting) (c
 		} else if t.url == "" && j.editor.Transport() == api.HTTP {
 			return errNoPort
 		}
-		path := cmp.Or(how.File, j.editor.File(m.machine))
-		if !slices.Contains(j.files(), path) {
-			return refusal(path, errNotItsFile)
+		change = j.newChange()
+		for _, path := range j.filesToConnect(how) {
+			made, err := j.connectFile(ctx, path, t, how)
+			if err != nil {
+				return err
+			}
+			change.Steps, change.Warnings = append(change.Steps, made.Steps...), append(change.Warnings, made.Warnings...)
+			change.Entry, change.Replaces = cmp.Or(change.Entry, made.Entry), change.Replaces || made.Replaces
 		}
-		j.editor = j.editor.in(path)
-		err = retrying(func() (err error) {
-			change, err = j.connect(ctx, path, t, how)
-			return err
-		})
-		if _, worded := errors.AsType[*api.Error](err); err == nil || worded {
-			return err
-		}
-		return j.refusalWithSnippet(path, t, err)
+		return nil
 	})
 	return change, err
+}
+
+// filesToConnect includes each that has our entry already, so that none is left with an old port or token.
+func (j job) filesToConnect(how api.Connecting) []string {
+	if how.File != "" {
+		return []string{how.File}
+	}
+	files := j.files()
+	return append(files[:1], slices.DeleteFunc(files[1:], func(file string) bool { return !j.isOurs(j.glance(file).entry) })...)
+}
+
+func (j job) connectFile(ctx context.Context, path string, t target, how api.Connecting) (change api.EditorChange, err error) {
+	if !slices.Contains(j.files(), path) {
+		return change, refusal(path, errNotItsFile)
+	}
+	j.editor = j.editor.in(path)
+	err = retrying(func() (err error) {
+		change, err = j.connect(ctx, path, t, how)
+		return err
+	})
+	if _, worded := errors.AsType[*api.Error](err); err == nil || worded {
+		return change, err
+	}
+	return change, j.refusalWithSnippet(path, t, err)
 }
 
 func (j job) newChange() api.EditorChange {
@@ -134,6 +155,10 @@ func (j job) describeConnect(change *api.EditorChange, path string, before conte
 	if chain, _ := platform.FollowLinks(path); len(chain) > 1 && change.Transport == api.HTTP {
 		change.Warnings = append(change.Warnings, fmt.Sprintf(
 			"%s is a link, so the token goes into %s. Keep that out of anything that you share.", filepath.Base(path), chain[len(chain)-1]))
+	}
+	if change.Transport == api.HTTP && j.machine.isOpenToAll(path) {
+		change.Warnings = append(change.Warnings, fmt.Sprintf(
+			"Every user of this computer can read %s, and so the token. `chmod 600` on it prevents that.", path))
 	}
 }
 

@@ -62,9 +62,8 @@ func (j job) disconnect(ctx context.Context, path string, how api.Disconnecting,
 	if changes {
 		change.Steps = append(change.Steps, after.steps(path)...)
 	}
-	if len(after.lost) > 0 {
-		change.Warnings = append(change.Warnings, fmt.Sprintf("Patchbay cannot put back %s. See `patchbay editors backups %s`.",
-			strings.Join(namesOf(after.lost), ", "), j.editor.ID))
+	for _, entry := range slices.Concat(j.record.Files[path].Stranded, after.stranded) {
+		change.Warnings = append(change.Warnings, entry.warning(j.editor))
 	}
 	if _, recorded := j.record.Files[path]; how.Preview || !recorded && !changes {
 		return nil
@@ -81,7 +80,7 @@ func (j job) forget(ctx context.Context, path string) error {
 		_ = os.Remove(folder) // It stays if anything has been put in it.
 	}
 	if delete(j.record.Files, path); len(j.record.Files) == 0 {
-		*j.record = editorRecord{Encrypt: j.record.Encrypt, Files: j.record.Files}
+		*j.record = editorRecord{Encrypt: j.record.Encrypt, KeyStores: j.record.KeyStores, Files: j.record.Files}
 	}
 	return j.records.save()
 }
@@ -99,4 +98,12 @@ func (u undone) steps(path string) (steps []string) {
 		steps = append(steps, "Put back "+strings.Join(slices.Compact(namesOf(u.putBack)), ", ")+".")
 	}
 	return steps
+}
+
+func (s stranded) warning(e Editor) string {
+	backup := fmt.Sprintf("`patchbay editors backups %s %s`", e.ID, s.Backup)
+	if s.Superseded {
+		return fmt.Sprintf("A newer entry named %s stays. The one that was taken out is in %s.", s.Name, backup)
+	}
+	return fmt.Sprintf("Patchbay cannot put back %s. If its backup and that backup's key are still there, %s prints it.", s.Name, backup)
 }

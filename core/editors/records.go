@@ -27,7 +27,9 @@ type records struct {
 
 type editorRecord struct {
 	// Encrypt is set once secrets were imported from the editor, and outlasts a disconnect.
-	Encrypt     bool      `json:"encrypt,omitempty"`
+	Encrypt bool `json:"encrypt,omitempty"`
+	// KeyStores are the secret stores that hold keys of its backups, and outlast a disconnect too.
+	KeyStores   []string  `json:"keyStores,omitempty"`
 	ConnectedAt time.Time `json:"connectedAt,omitzero"`
 	// URL is the endpoint that our entry was given.
 	URL   string                `json:"url,omitempty"`
@@ -45,6 +47,16 @@ type fileRecord struct {
 	Folders []string `json:"folders,omitempty"`
 	// Taken are in the baseline, and no longer in the file.
 	Taken []Entry `json:"taken,omitempty"`
+	// Stranded were taken out under an earlier baseline, which is kept for their sake.
+	Stranded []stranded `json:"stranded,omitempty"`
+}
+
+// stranded is an entry that was taken out and cannot be put back, so that only a backup has it.
+type stranded struct {
+	Name   string `json:"name"`
+	Backup string `json:"backup"`
+	// Superseded says that the file has another entry of that name.
+	Superseded bool `json:"superseded,omitempty"`
 }
 
 func readRecords(path string) (*records, error) {

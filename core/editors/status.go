@@ -43,12 +43,17 @@ func (j job) status(t target) api.Editor {
 	for _, file := range files {
 		status.Taken = append(status.Taken, namesOf(j.record.Files[file].Taken)...)
 	}
+	// Of several files with our entry, the first that needs mending is shown.
 	for _, file := range files {
 		if g := j.glance(file); j.isOurs(g.entry) {
 			d := j.compare(e.in(file), g.entry, t)
-			status.Found, status.File, status.OwnServers, status.State, status.Detail = true, file, g.entries-1, d.state, d.detail
-			return status
+			if !status.HasEntry() || status.State == api.EditorConnected && d.state != api.EditorConnected {
+				status.Found, status.File, status.OwnServers, status.State, status.Detail = true, file, g.entries-1, d.state, d.detail
+			}
 		}
+	}
+	if status.HasEntry() {
+		return status
 	}
 	g := j.glance(status.File)
 	switch status.OwnServers = g.entries; {

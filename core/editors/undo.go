@@ -16,8 +16,9 @@ type undone struct {
 	exact      bool
 	hasSection bool
 	removed    bool
-	// putBack are the taken entries that it has again. The lost ones could not be returned.
-	putBack, lost []Entry
+	// putBack are the taken entries that it has again, and stranded those that it has not.
+	putBack  []Entry
+	stranded []stranded
 }
 
 func (j job) undo(ctx context.Context, path string, now content) (undone, error) {
@@ -74,7 +75,9 @@ func (j job) putBack(ctx context.Context, record fileRecord, u *undone) error {
 	}
 	baseline, err := j.baseline(ctx, record)
 	if errors.Is(err, errBackupLost) {
-		u.lost = record.Taken
+		for _, entry := range record.Taken {
+			u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: record.Baseline})
+		}
 		return nil
 	} else if err != nil {
 		return err
@@ -88,19 +91,23 @@ func (j job) putBack(ctx context.Context, record fileRecord, u *undone) error {
 		if err != nil {
 			return err
 		}
-		for _, entry := range entries {
-			if file.Entry(entry.Name) != nil {
-				continue
-			}
-			restored, err := file.Copy(old, entry.Name)
-			if err != nil {
-				u.lost = append(u.lost, entry)
-				continue
-			}
-			file, u.content, u.putBack = restored, content{restored.Bytes(), true}, append(u.putBack, entry)
-		}
+		u.copyEntries(old, file, entries, record.Baseline)
 		return nil
 	})
+}
+
+func (u *undone) copyEntries(old, file *inplace.File, entries []Entry, backup string) {
+	for _, entry := range entries {
+		if now := file.Entry(entry.Name); now != nil {
+			if !inplace.SameValue(now, old.Entry(entry.Name)) {
+				u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup, Superseded: true})
+			}
+		} else if restored, err := file.Copy(old, entry.Name); err != nil {
+			u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup})
+		} else {
+			file, u.content, u.putBack = restored, content{restored.Bytes(), true}, append(u.putBack, entry)
+		}
+	}
 }
 
 // bySection groups entries, so that a large file is parsed once for each section.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +69,27 @@ func TestAProjectsEntryComesBackAndANewerOneWins(t *testing.T) {
 	r.disconnect()
 	if !strings.Contains(r.text(), "example-db-mcp") || r.entryOf("db") != "" || r.entryOf("search") != `{"command":"newer"}` {
 		t.Fatalf("the file holds:\n%s", r.text())
+	}
+}
+
+func TestAnEntryThatANewerOneDisplacedIsKeptAndNamed(t *testing.T) {
+	for _, writes := range []int{0, maxBackups + 2} {
+		r := newRig(t, "cursor")
+		original := r.save(r.fixture())
+		r.must(r.take(Entry{Name: "search"}))
+		r.save(strings.Replace(r.text(), `"issues": {`, `"search": {"command": "newer"}, "issues": {`, 1))
+		for range writes {
+			r.must(r.take(Entry{Name: "search"}))
+			r.connect()
+			r.must(r.clients.Revoke("cursor"))
+		}
+		named := regexp.MustCompile("newer entry named search .* cursor (.*)`").FindStringSubmatch(fmt.Sprint(r.disconnect().Warnings))
+		if named == nil || r.entryOf("search") != `{"command":"newer"}` {
+			t.Fatalf("after %d writes no backup is named, or the file holds:\n%s", writes, r.text())
+		}
+		if kept, err := r.ReadBackup(t.Context(), "cursor", named[1]); string(kept) != original {
+			t.Errorf("after %d writes the backup holds %s, %v", writes, kept, err)
+		}
 	}
 }
 

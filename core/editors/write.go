@@ -134,7 +134,10 @@ func (j job) rebase(ctx context.Context, path string, now content, backup string
 	if err != nil {
 		return fileRecord{}, err
 	}
-	record := fileRecord{Folders: j.record.Files[path].Folders, Taken: undone.putBack, MadeSection: !undone.hasSection}
+	old := j.record.Files[path]
+	record := fileRecord{
+		Folders: old.Folders, Taken: undone.putBack, MadeSection: !undone.hasSection, Stranded: slices.Concat(old.Stranded, undone.stranded),
+	}
 	if undone.equal(now) {
 		record.Baseline = backup
 	} else if undone.exists {

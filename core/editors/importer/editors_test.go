@@ -90,3 +90,28 @@ func TestAnEditorThatCannotBeConnectedKeepsItsServers(t *testing.T) {
 		t.Errorf("got %v, and the file holds %s", done.Failures(), r.read(file))
 	}
 }
+
+func TestEachFileThatIsEmptiedIsConnectedAndKeptUpToDate(t *testing.T) {
+	const original = `{"servers": {"b": {"command": "b"}}}`
+	r := newRig(t)
+	r.editor("vscode", `"a": {"command": "a"}`)
+	insiders := r.write(filepath.Join(r.Machine.Home, ".config/Code - Insiders/User/mcp.json"), original)
+	r.run(api.ImportRequest{Move: true, Connect: true})
+	if text := r.read(insiders); !strings.Contains(text, ":7373/mcp") || strings.Contains(text, `"b"`) {
+		t.Fatalf("the second file holds %s", text)
+	}
+
+	r.write(insiders, strings.Replace(r.read(insiders), ":7373", ":7000", 1))
+	list, err := r.Editors.List(t.Context())
+	if r.check(err); !slices.ContainsFunc(list.Editors, func(e api.Editor) bool { return e.State == api.EditorStale && e.File == insiders }) {
+		t.Errorf("its old port is not pointed out: %+v", list)
+	}
+	_, err = r.Editors.Connect(t.Context(), "vscode", api.Connecting{})
+	if r.check(err); !strings.Contains(r.read(insiders), ":7373/mcp") {
+		t.Errorf("connecting again left it with %s", r.read(insiders))
+	}
+	_, err = r.Editors.Disconnect(t.Context(), "vscode", api.Disconnecting{})
+	if r.check(err); r.read(insiders) != original {
+		t.Errorf("it came back as %s", r.read(insiders))
+	}
+}

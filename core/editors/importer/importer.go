@@ -113,9 +113,19 @@ func (im *Importer) changeEditors(ctx context.Context, p *plan, done *api.Import
 		if !p.request.Move || len(take) == 0 || done.Sources[i].Error != nil || slices.Contains(unconnected, src.editor) {
 			continue
 		}
-		err := im.Editors.AfterImport(ctx, editors.Imported{Editor: src.editor, File: src.file, Secrets: p.storedSecretsOf(src), Take: take})
+		err := im.move(ctx, p, src, take)
 		done.Sources[i].Moved, done.Sources[i].Error = err == nil, failure("cannot take the servers out of "+src.name, err)
 	}
+}
+
+// move connects the very file that it empties, since an editor may have several, as VS Code has with Insiders.
+func (im *Importer) move(ctx context.Context, p *plan, src *source, take []editors.Entry) error {
+	if p.request.Connect {
+		if _, err := im.Editors.Connect(ctx, src.editor, api.Connecting{File: src.file}); err != nil {
+			return err
+		}
+	}
+	return im.Editors.AfterImport(ctx, editors.Imported{Editor: src.editor, File: src.file, Secrets: p.storedSecretsOf(src), Take: take})
 }
 
 // hinter is an error that knows what to do about itself.
