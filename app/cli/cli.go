@@ -98,7 +98,7 @@ func newRoot() *cobra.Command {
 	group(groupEditors, "Editors:", e.importCommand(), e.editorsCommand(), e.connectCommand(), e.disconnectCommand(), e.stdioCommand())
 	group(groupCredentials, "Credentials:", append([]*cobra.Command{e.loginCommand(), e.logoutCommand()}, e.secretCommands()...)...)
 	group(groupLook, "Look and try:", e.statusCommand(), e.logsCommand(), e.activityCommand(), e.toolsCommand(), e.callCommand(), e.doctorCommand())
-	group(groupWaiting, "Waiting for you:", e.questionsCommand(), e.answerCommand())
+	group(groupWaiting, "Waiting for you:", e.questionsCommand(), e.answerCommand(), e.acceptCommand())
 	group(groupGateway, "Gateway:", e.serveCommand(), e.quitCommand(), e.autostartCommand(), e.tokenCommand(), e.versionCommand())
 	root.AddCommand(e.backgroundCommand())
 	return root

@@ -18,6 +18,7 @@ import (
 	"patchbay/core/inbox"
 	"patchbay/core/logfile"
 	"patchbay/core/metrics"
+	"patchbay/core/policy/drift"
 	"patchbay/core/redact"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
@@ -47,6 +48,7 @@ type Daemon struct {
 	claim    *home.Claim
 	config   *config.File
 	trust    *trust.File
+	pins     *drift.Folder
 	store    *store.Store
 	logFiles *logfile.Folder
 	secrets  *redact.Redactor
@@ -97,6 +99,9 @@ func (d *Daemon) start(options Options) error {
 	if err := d.trust.Reload(); err != nil {
 		return err
 	}
+	if d.pins, err = drift.Open(d.home.Pins(), d.notice); err != nil {
+		return err
+	}
 	if err := d.config.EnsureExists(); err != nil {
 		return err
 	}
@@ -138,7 +143,7 @@ func (d *Daemon) build(adminToken string) {
 	d.metrics = metrics.New(d.Status)
 	launcher := d.startLauncher()
 	d.servers = server.NewSet(server.Options{
-		Launcher: launcher, Changed: d.serverChanged, Logged: d.logFiles.Append, Secrets: d.secrets, Memory: d.store,
+		Launcher: launcher, Changed: d.serverChanged, Logged: d.logFiles.Append, Secrets: d.secrets, Memory: d.store, Pins: d.pins,
 	})
 	d.trials = trial.NewRunner(launcher, d.secrets)
 	d.inbox = inbox.New(d.feed.PublishSnapshot)

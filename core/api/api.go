@@ -86,6 +86,8 @@ type Server struct {
 	RetryAt time.Time `json:"retryAt,omitzero"`
 	// Failures counts what has gone wrong since the last successful call or check.
 	Failures int `json:"failures"`
+	// Drift is set while its tools are not those that were pinned.
+	Drift *Drift `json:"drift,omitempty"`
 
 	Description string `json:"description"`
 	// Prefix stands before the names of its tools and prompts on /mcp.

@@ -43,6 +43,14 @@ func (d *Drift) Blocks() bool { return d != nil && d.Action != DriftAlerted }
 // NeedsReview tells whether there are changes to accept. Nil has none.
 func (d *Drift) NeedsReview() bool { return d != nil && d.Changed+d.Added+d.Unexpected > 0 }
 
+// Verdict names a block in one word.
+func (d *Drift) Verdict() string {
+	if d.Action == DriftQuarantined {
+		return "Quarantined"
+	}
+	return "Blocked"
+}
+
 // Summary puts drift in plain words, such as "2 tools have changed and 1 tool is new".
 func (d *Drift) Summary() string {
 	if d.PinsLost {
@@ -115,6 +123,6 @@ type Span struct {
 	Text string `json:"text"`
 	// Changed marks words that the other side lacks.
 	Changed bool `json:"changed,omitempty"`
-	// Invisible marks a text, such as <U+200B>, that stands for what would not show.
+	// Invisible marks a text, such as ‹U+200B›, that stands for what would not show.
 	Invisible bool `json:"invisible,omitempty"`
 }

@@ -22,6 +22,8 @@ func (s Server) Summary() string {
 		return "Not responding"
 	case s.Reason == LoginRequired:
 		return "Login needed"
+	case s.Reason == CapabilityBlocked && s.Drift != nil:
+		return s.Drift.Verdict() + ": " + s.Drift.Summary()
 	case s.Reason == MalwareBlocked:
 		return "Blocked: " + s.Error
 	case s.Reason == GivenUp:

@@ -78,6 +78,7 @@ type Server struct {
 	Tools []json.RawMessage
 	// Filter is kept out of Launch because changing it must not restart the server.
 	Filter ToolFilter
+	Drift  Drift
 
 	// Problem, if set, keeps this server alone from starting.
 	Problem  *Problem

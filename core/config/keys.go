@@ -48,9 +48,7 @@ var laterKeys = map[string]laterKey{
 	"profiles": {scope: inFile},
 	"clients":  {scope: inFile},
 
-	"container":     {scope: inServer},
-	"expectedTools": {scope: inServer},
-	"onDrift":       {scope: inServer},
+	"container": {scope: inServer},
 }
 
 // otherSpellings are other programs' names for our keys, in lower case, that

@@ -52,6 +52,8 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 
 	IncludeToolsKey: (*serverReader).includeTools,
 	ExcludeToolsKey: (*serverReader).excludeTools,
+	"expectedTools": (*serverReader).expectedTools,
+	"onDrift":       (*serverReader).onDrift,
 
 	"idleTimeout":    (*serverReader).idleTimeout,
 	"timeout":        func(r *serverReader, m jsonc.Member) { r.server.Timeout = r.duration(m) },

@@ -48,6 +48,9 @@ func (d Dir) Config() string { return d.file("config.json") }
 // Trust is the path of the file that holds clients' tokens.
 func (d Dir) Trust() string { return d.file("trust.json") }
 
+// Pins is the path of the folder that holds servers' pinned tools and blocks.
+func (d Dir) Pins() string { return d.file("pins") }
+
 // Database is the path of the file that holds what has happened.
 func (d Dir) Database() string { return d.file("state.db") }
 

@@ -12,10 +12,14 @@ import (
 // configure puts an entry in force. The channel that it returns, if any, is
 // closed when the processes that this stopped are gone.
 func (s *Server) configure(cfg *config.Server, saved store.Saved) (stopped <-chan struct{}) {
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	drift, condemned := s.rejudge(cfg, saved)
 	in := &s.shared
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	defer in.publishLocked()
+	s.drift = drift
 	old, oldFingerprint := s.config.Swap(cfg), s.fingerprint
 	s.fingerprint = fingerprint(cfg)
 	changed, wasRunning := s.fingerprint != oldFingerprint, in.run != nil
@@ -28,16 +32,28 @@ func (s *Server) configure(cfg *config.Server, saved store.Saved) (stopped <-cha
 		in.stopLocked(api.ByUser)
 		stopped = in.gone
 	}
+	if condemned {
+		s.forgetCatalogLocked()
+		s.blockLocked()
+		stopped = in.gone
+	}
+	s.resumeLocked(old, changed, wasRunning)
+	return stopped
+}
+
+// resumeLocked starts the server if the entry that has replaced old asks for that.
+func (s *Server) resumeLocked(old *config.Server, changed, wasRunning bool) {
+	in, cfg := &s.shared, s.Config()
 	in.refusal = nil
 	switch {
 	case cfg.Disabled:
 		in.refusal = ErrDisabled
+	case in.isBlockedLocked():
 	case old != nil && (old.Disabled || changed && wasRunning):
 		in.startLocked(forPerson)
 	default:
 		s.settleLocked(changed, cfg.Always && (changed || !old.Always))
 	}
-	return stopped
 }
 
 // unlearnLocked drops what was learned of a server that may now be another, and

@@ -48,7 +48,10 @@ type occasion int
 
 const (
 	forCall occasion = iota
+	// forPerson follows from what the person did, such as switching the server on.
 	forPerson
+	// deliberately is the person's own start, the only one that a block lets through.
+	deliberately
 	// inBackground starts take turns, so that a long config does not swamp the machine.
 	inBackground
 	toRecover
@@ -61,11 +64,15 @@ func (in *instance) init(s *Server) {
 	close(in.gone)
 }
 
-// startLocked returns the current run, which is new unless there was one.
+// startLocked returns the current run, which is new unless there was one. It
+// returns nil for a server that is blocked.
 func (in *instance) startLocked(why occasion) *run {
+	if in.isBlockedLocked() && (why != deliberately || in.server.needsAcceptLocked()) {
+		return nil
+	}
 	if in.run == nil {
 		in.cancelRetryLocked()
-		if in.life.start(time.Now()); why == forPerson {
+		if in.life.start(time.Now()); why == forPerson || why == deliberately {
 			in.life.recoveries = 0
 		}
 		in.run = newRun(in, why)
@@ -173,7 +180,7 @@ func (in *instance) scheduleRetryLocked(wanted bool) {
 	delay := time.Until(in.life.retryAt)
 	always := in.server.Config().Always
 	switch hopeless := in.life.reason == api.GivenUp || in.life.failure.permanent; {
-	case in.life.reason == api.LoginRequired, in.life.failure.retryAfter > 0 && !always:
+	case in.isBlockedLocked(), in.life.reason == api.LoginRequired, in.life.failure.retryAfter > 0 && !always:
 		return
 	case hopeless && always:
 		delay = givenUpRetry
@@ -227,6 +234,9 @@ func (in *instance) acquire(ctx context.Context, client string) (*Lease, error) 
 		return nil, err
 	}
 	r := in.startLocked(forCall)
+	if r == nil {
+		return nil, in.server.blockageLocked()
+	}
 	r.leases++
 	r.clients[client] = true
 	if r.conn == nil {
@@ -243,7 +253,7 @@ func (in *instance) acquire(ctx context.Context, client string) (*Lease, error) 
 
 // sitOutBackoffLocked releases mu while it waits.
 func (in *instance) sitOutBackoffLocked(ctx context.Context) error {
-	if in.refusal != nil || !in.life.isDown() {
+	if in.refusal != nil || !in.life.isDown() || in.isBlockedLocked() {
 		return in.refusal
 	}
 	if left := time.Until(in.life.retryAt); left > backoffPatience {

@@ -158,6 +158,7 @@ func (l ProcessLauncher) findCommand(ctx context.Context, cfg config.Server) (co
 }
 
 func launchFailure(launch config.Launch, err error) error {
+	launch.Command = shownCommand(launch.Command)
 	if missing, ok := errors.AsType[*platform.NotFoundError](err); ok {
 		return cannotLaunch("command not found: "+launch.Command, notFoundHint(missing))
 	}

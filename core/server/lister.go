@@ -9,6 +9,7 @@ import (
 
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
+	"patchbay/core/wire"
 )
 
 const (
@@ -31,6 +32,8 @@ type lister struct {
 	wake chan struct{}
 	// retries are the serving goroutine's own.
 	retries [len(Kinds)]*time.Timer
+	// admitted is the latest list of tools to pass its check. The server's checking guards it.
+	admitted wire.Value
 
 	mu            sync.Mutex
 	next, current *round
@@ -142,7 +145,7 @@ func (l *lister) learn(ctx context.Context, conn *upstream.Conn) error {
 	if err == nil {
 		l.adopt(conn, Tools, list, false)
 	}
-	return cmp.Or(conn.Err(), err)
+	return cmp.Or(context.Cause(l.run.ctx), conn.Err(), err)
 }
 
 func (l *lister) serve(conn *upstream.Conn) {
@@ -187,8 +190,17 @@ func (l *lister) planRetry(kind Kind, err error) {
 }
 
 // adopt keeps the old *List where nothing is new, so that editors hear of no change.
+// Tools that may not be served end the run instead.
 func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced bool) {
 	server := l.run.instance.server
+	server.checking.Lock()
+	defer server.checking.Unlock()
+	if kind == Tools && !bytes.Equal(list.Result, l.admitted) {
+		if !server.admitTools(l.run, list) {
+			return
+		}
+		l.admitted = list.Result
+	}
 	old, catalog := server.catalog.Load(), &Catalog{Hello: conn.Hello()}
 	for _, each := range Kinds {
 		catalog.Lists[each] = old.List(each)

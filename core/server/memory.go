@@ -39,14 +39,21 @@ func fingerprint(cfg *config.Server) string {
 
 // restoreLocked takes up where the last run of Patchbay left off, except that nothing is running.
 func (s *Server) restoreLocked(saved store.Saved) {
-	if catalog := decodeCatalog(saved.Catalog); catalog != nil {
-		s.setCatalogLocked(catalog)
-	}
 	status, l := saved.Status, &s.shared.life
+	// A catalog that was saved before the block was may hold the very tools that led to it.
+	suspect := s.drift.Blocks() && (status == nil || !status.Drift.Blocks())
+	if catalog := decodeCatalog(saved.Catalog); catalog != nil && !suspect {
+		s.setCatalogLocked(catalog)
+	} else if suspect {
+		s.set.options.Memory.SaveCatalog(s.name, s.fingerprint, []byte("{}"))
+	}
 	if status == nil || s.Config().Disabled {
 		return
 	}
 	s.shared.contact = contact{status.Transport, status.LoggedIn, status.CertExpiry}
+	if status.Reason == api.CapabilityBlocked {
+		return // Only the pins say whether it still is.
+	}
 	l.failures, l.recoveries = status.Failures, saved.Recoveries
 	switch status.State {
 	case api.Dead, api.Degraded:

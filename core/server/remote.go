@@ -119,17 +119,20 @@ func (s *Server) diagnoseRemote(cause error) *Failure {
 
 var shellWord = regexp.MustCompile(`^[\w.-]+$`)
 
+func (s *Server) shellName() string {
+	if shellWord.MatchString(s.name) {
+		return s.name
+	}
+	return strconv.Quote(s.name)
+}
+
 // Advise returns what the person can do about an error of this server's, or "".
 func (s *Server) Advise(err error) string {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return failure.Hint
 	}
 	if errors.Is(err, oauth.ErrLoginRequired) {
-		name := s.name
-		if !shellWord.MatchString(name) {
-			name = strconv.Quote(name)
-		}
-		return fmt.Sprintf("Click \"Log in…\" in Patchbay's tray menu, or run `patchbay login %s`.", name)
+		return fmt.Sprintf("Click \"Log in…\" in Patchbay's tray menu, or run `patchbay login %s`.", s.shellName())
 	}
 	if fault, ok := errors.AsType[*upstream.HTTPError](err); ok {
 		return s.Clean(fault.Hint)
@@ -137,7 +140,7 @@ func (s *Server) Advise(err error) string {
 	return ""
 }
 
-// forgetCatalogLocked is for a server that nobody is logged in to: its tools may have been one account's.
+// forgetCatalogLocked is for tools that may no longer be shown: they have drifted, or were those of an account that is logged out.
 func (s *Server) forgetCatalogLocked() {
 	if s.isUnlearned() {
 		return

@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"patchbay/core/api"
@@ -23,6 +24,11 @@ type Server struct {
 	catalog atomic.Pointer[Catalog]
 	offer   atomic.Pointer[offer]
 	status  atomic.Pointer[api.Server]
+
+	// checking is held from a check of the tools until its outcome is in force, and
+	// is taken before shared.mu. Drift changes under both, and is read under either.
+	checking sync.Mutex
+	drift    *api.Drift
 
 	// shared is the instance that all editors use.
 	shared instance
@@ -133,12 +139,16 @@ func (s *Server) Seek(ctx context.Context, client string, kind Kind, name string
 }
 
 // Start starts the server now, whatever its backoff, and waits for the outcome.
-func (s *Server) Start(ctx context.Context) error { return s.startForPerson(ctx, false) }
+// It has a blocked server checked again.
+func (s *Server) Start(ctx context.Context) error { return s.startNow(ctx, deliberately, false) }
 
 // Restart is Stop and Start, with nothing between them.
-func (s *Server) Restart(ctx context.Context) error { return s.startForPerson(ctx, true) }
+func (s *Server) Restart(ctx context.Context) error { return s.startNow(ctx, deliberately, true) }
 
-func (s *Server) startForPerson(ctx context.Context, afresh bool) error {
+// Renew is Restart for the sake of new credentials. It leaves a blocked server as it is.
+func (s *Server) Renew(ctx context.Context) error { return s.startNow(ctx, forPerson, true) }
+
+func (s *Server) startNow(ctx context.Context, why occasion, afresh bool) error {
 	in := &s.shared
 	in.mu.Lock()
 	if err := in.refusal; err != nil {
@@ -148,7 +158,11 @@ func (s *Server) startForPerson(ctx context.Context, afresh bool) error {
 	if afresh {
 		in.stopLocked(api.ByUser)
 	}
-	r := in.startLocked(forPerson)
+	r := in.startLocked(why)
+	if r == nil {
+		defer in.mu.Unlock()
+		return s.blockageLocked()
+	}
 	r.clients[""] = true // So it is not put straight back to sleep as merely learned.
 	in.mu.Unlock()
 	return r.await(ctx)

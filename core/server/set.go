@@ -26,6 +26,7 @@ type Options struct {
 	// Secrets are masked in all that is logged or shown of a server.
 	Secrets *redact.Redactor
 	Memory  Memory
+	Pins    Pins
 }
 
 // complete fills in all but the Launcher.
@@ -41,6 +42,9 @@ func (o Options) complete() Options {
 	}
 	if o.Memory == nil {
 		o.Memory = noMemory{}
+	}
+	if o.Pins == nil {
+		o.Pins = noPins{}
 	}
 	return o
 }
@@ -122,6 +126,7 @@ func (s *Set) Apply(configs []config.Server) {
 		return
 	}
 	s.stopping = slices.DeleteFunc(s.stopping, wait.IsOver)
+	s.options.Pins.Retain(configs)
 	old, next := s.members.Load(), &members{byName: make(map[string]*Server, len(configs))}
 	for i := range configs {
 		cfg := &configs[i]

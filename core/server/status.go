@@ -46,6 +46,7 @@ func (in *instance) describeLocked() api.Server {
 		status.Warnings = append(status.Warnings, in.run.warnings...)
 	}
 	in.contact.describe(&status, cfg)
+	in.describeDriftLocked(&status)
 	for i, warning := range status.Warnings {
 		status.Warnings[i] = s.Clean(warning)
 	}

@@ -85,6 +85,7 @@ func New(b Backend) http.Handler {
 	b.logRoutes(route)
 	b.entryRoutes(route)
 	b.catalogRoutes(route)
+	b.driftRoutes(route)
 	b.questionRoutes(route)
 	b.activityRoutes(route)
 	b.settingsRoutes(route)

@@ -38,7 +38,7 @@ func (b Backend) beginLogin(w http.ResponseWriter, r *http.Request) error {
 		return &api.Error{Status: http.StatusConflict, Message: fmt.Sprintf("%q has no url, and only remote servers have logins", s.Name())}
 	}
 	login, err := b.Remotes.BeginLogin(r.Context(), s.Name(), *launch.Remote, options, func(ctx context.Context) error {
-		if err := s.Restart(ctx); err != nil {
+		if err := s.Renew(ctx); err != nil {
 			return fmt.Errorf("logged in, but %q did not start: %w", s.Name(), err)
 		}
 		return nil
@@ -78,7 +78,7 @@ func (b Backend) logout(w http.ResponseWriter, r *http.Request) error {
 	case s == nil && !outcome.HadLogin:
 		return unknown
 	case s != nil && reached.URL != "" && outcome.HadLogin:
-		_ = s.Restart(r.Context()) // It is expected to fail, for want of a login.
+		_ = s.Renew(r.Context()) // It is expected to fail, for want of a login.
 	}
 	logout := api.Logout{HadLogin: outcome.HadLogin}
 	if outcome.NotRevoked != nil {

@@ -48,7 +48,7 @@ func (b Backend) retryUsers(name string) api.SecretUsers {
 	users := api.SecretUsers{Retried: []string{}, Running: []string{}}
 	for _, s := range b.Servers.All() {
 		switch status := s.Status(); {
-		case !status.Enabled || !s.Config().UsesSecret(name):
+		case !status.Enabled || status.Drift.Blocks() || !s.Config().UsesSecret(name):
 		case status.State == api.Ready:
 			users.Running = append(users.Running, s.Name())
 		case status.State != api.Cold:
@@ -63,7 +63,7 @@ func (b Backend) retryUsers(name string) api.SecretUsers {
 func restartSoon(s *server.Server) {
 	noWait, cancel := context.WithCancel(context.Background())
 	cancel()
-	_ = s.Restart(noWait)
+	_ = s.Renew(noWait)
 }
 
 func (b Backend) removeSecret(w http.ResponseWriter, r *http.Request) error {

@@ -1,0 +1,41 @@
+package config
+
+import (
+	"patchbay/core/glob"
+	"patchbay/core/jsonc"
+)
+
+// OnDrift says what becomes of a server whose tools are not those that were pinned.
+type OnDrift string
+
+// The values of a server's onDrift key. Left out, it is empty, and alerts.
+const (
+	DriftAlert      OnDrift = "alert"
+	DriftBlock      OnDrift = "block"
+	DriftQuarantine OnDrift = "quarantine"
+)
+
+// Drift is what a server's tools are held to. The zero value expects any name, and alerts.
+type Drift struct {
+	// A nil Expected means any tool, and an empty one none.
+	Expected glob.List
+	Action   OnDrift
+}
+
+// Expects takes a tool's name as its server spells it.
+func (d Drift) Expects(tool string) bool { return d.Expected == nil || d.Expected.Match(tool) }
+
+// Blocks tells whether drift takes the server down.
+func (d Drift) Blocks() bool { return d.Action == DriftBlock || d.Action == DriftQuarantine }
+
+func (r *serverReader) expectedTools(m jsonc.Member) {
+	r.server.Drift.Expected = r.patterns(m, glob.List{})
+}
+
+// onDrift fails on an unknown word, which may be a misspelt "block".
+func (r *serverReader) onDrift(m jsonc.Member) {
+	r.server.Drift.Action = OnDrift(r.keyword(m))
+	if drift := r.server.Drift; !drift.Blocks() && drift.Action != DriftAlert {
+		r.fail(m.Value, `"onDrift" must be "alert", "block" or "quarantine"`, `"alert" keeps serving a server whose tools have changed, and tells you.`)
+	}
+}

@@ -1,0 +1,175 @@
+// Package drift pins the definitions of each server's tools at first sight, and
+// finds and shows how later ones differ.
+package drift
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/wire"
+)
+
+// Folder keeps the pins and blocks of all servers, a file for each. It is safe for concurrent use.
+type Folder struct {
+	path   string
+	notice func(string)
+
+	mu    sync.Mutex // is taken before a file's
+	files map[string]*file
+}
+
+// file is one server's.
+type file struct {
+	mu   sync.Mutex
+	path string
+	// heading is zero if nothing was ever pinned.
+	heading heading
+	// unread marks a file whose heading could not be read, until Retain finds whose it is.
+	unread bool
+	// unsaved is a record that could not be written. It is in force all the same.
+	unsaved *record
+}
+
+// Open reads only the files' headings. notice hears of each file that turns out to be damaged.
+func Open(path string, notice func(string)) (*Folder, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read which servers are blocked: %w", err)
+	}
+	all := &Folder{path: path, notice: notice, files: map[string]*file{}}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), fileSuffix) {
+			f := all.fileLocked(entry.Name())
+			f.heading, err = readHeading(f.path)
+			f.unread = err != nil
+		}
+	}
+	return all, nil
+}
+
+func (all *Folder) fileLocked(name string) *file {
+	if all.files[name] == nil {
+		all.files[name] = &file{path: filepath.Join(all.path, name)}
+	}
+	return all.files[name]
+}
+
+// lock returns a server's file with its mutex held.
+func (all *Folder) lock(server string) *file {
+	all.mu.Lock()
+	f := all.fileLocked(fileName(server))
+	all.mu.Unlock()
+	f.mu.Lock()
+	return f
+}
+
+// Standing returns a server's drift, or nil, without reading the disk. It is
+// outdated if expectedTools or onDrift have changed since the last Check.
+func (all *Folder) Standing(cfg *config.Server) (drift *api.Drift, outdated bool) {
+	f := all.lock(cfg.Name)
+	defer f.mu.Unlock()
+	if !f.heading.Entry.fits(cfg.Launch) {
+		return nil, ruleOf(cfg.Drift) != ""
+	}
+	return f.heading.Drift, f.heading.Rule != ruleOf(cfg.Drift)
+}
+
+// Check holds a valid result of tools/list against the pins, and settles the
+// server's Standing. It writes only if that, or a pin, has changed.
+func (all *Folder) Check(cfg *config.Server, result wire.Value) error {
+	listed := definitions(result)
+	f := all.lock(cfg.Name)
+	defer f.mu.Unlock()
+	r, err := all.load(f, cfg)
+	if err != nil {
+		return err
+	}
+	if f.heading = r.heading; r.judge(cfg, listed, time.Now().UTC()) || f.unsaved != nil {
+		return f.enforce(r)
+	}
+	return nil
+}
+
+// Review returns the changes that wait to be accepted.
+func (all *Folder) Review(cfg *config.Server) (api.Review, error) {
+	f := all.lock(cfg.Name)
+	defer f.mu.Unlock()
+	review := api.Review{Server: cfg.Name, Changes: []api.ToolChange{}}
+	r, err := all.load(f, cfg)
+	if err != nil || !r.Entry.fits(cfg.Launch) {
+		return review, err
+	}
+	latest := map[string]string{}
+	for _, p := range r.Pins {
+		latest[p.Name] = p.JSON
+	}
+	review.ID, review.Drift = r.reviewID(), r.Drift
+	for _, c := range r.Pending {
+		review.Changes = append(review.Changes, describe(c, latest[c.Name]))
+	}
+	return review, nil
+}
+
+// Accept pins the changes of the Review with this id, and lifts any block. If it fails, nothing has changed.
+func (all *Folder) Accept(cfg *config.Server, id string) error {
+	f := all.lock(cfg.Name)
+	defer f.mu.Unlock()
+	r, err := all.load(f, cfg)
+	if err != nil {
+		return err
+	}
+	if id == "" || id != r.reviewID() || !r.Entry.fits(cfg.Launch) {
+		return &api.Error{
+			Status: http.StatusConflict, Message: "its tools are no longer as they were shown, so nothing was accepted", Hint: "Review them again.",
+		}
+	}
+	r.accept()
+	if err := writeRecord(f.path, r); err != nil {
+		return err
+	}
+	f.heading, f.unsaved = r.heading, nil
+	return nil
+}
+
+// load returns a record that the caller may change.
+func (all *Folder) load(f *file, cfg *config.Server) (*record, error) {
+	if f.unsaved != nil {
+		return f.unsaved.clone(), nil
+	}
+	r, err := readRecord(f.path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case missing && f.heading == heading{}:
+		return &record{}, nil
+	case errors.Is(err, errDamaged):
+		if err := keepCopy(f.path); err != nil {
+			return nil, err
+		}
+	case !missing:
+		return r, err
+	}
+	all.notice(fmt.Sprintf("The pinned tools of %q were lost, so you will be asked to review them: %s is gone or damaged, or is from a newer Patchbay.", cfg.Name, f.path))
+	r = lostRecord(cfg, time.Now().UTC())
+	if r.Drift == nil && f.heading.Drift.Blocks() {
+		r.Drift = &api.Drift{Action: api.DriftBlocked, Since: f.heading.Drift.Since, PinsLost: true}
+	}
+	return r, f.enforce(r)
+}
+
+// enforce puts a record in force even if it cannot be written, since it may hold a block.
+func (f *file) enforce(r *record) error {
+	err := writeRecord(f.path, r)
+	if f.heading, f.unsaved = r.heading, nil; err != nil {
+		f.unsaved = r.clone()
+	}
+	return err
+}

@@ -1,0 +1,212 @@
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+)
+
+// What is remembered beyond the tools that a server lists now. The oldest go first.
+const (
+	maxUnlisted      = 1000
+	maxUnlistedBytes = 4 << 20
+	maxTold          = 1000
+)
+
+// record is all that is known of one server's tools. Its methods do no I/O.
+type record struct {
+	heading
+	contents
+}
+
+// heading is the part that stays in memory.
+type heading struct {
+	Version int      `json:"version"`
+	Entry   identity `json:"entry"`
+	// Rule stands for the expectedTools and onDrift that the tools were last checked under.
+	Rule  string     `json:"rule"`
+	Drift *api.Drift `json:"drift"`
+}
+
+type contents struct {
+	// Pins are the accepted definitions, oldest first.
+	Pins []pin `json:"pins"`
+	// Pending are those of the latest list that are not accepted.
+	Pending []change `json:"pending"`
+	// Told are the changes that the person has heard of, the last of them at ToldAt.
+	Told   []string  `json:"told"`
+	ToldAt time.Time `json:"toldAt"`
+	// Lost holds from when the file was found damaged until the tools are accepted.
+	Lost bool `json:"lost,omitempty"`
+}
+
+type pin struct {
+	definition
+	// Excepted marks a tool that was accepted although it is outside expectedTools.
+	Excepted bool `json:"excepted,omitempty"`
+}
+
+type change struct {
+	definition
+	Kind api.ChangeKind `json:"kind"`
+}
+
+func (c change) key() string { return string(c.Kind) + ":" + c.Digest }
+
+// ruleOf is empty for the default.
+func ruleOf(drift config.Drift) string {
+	if drift.Expected == nil && !drift.Blocks() {
+		return ""
+	}
+	return digestOf(fmt.Appendf(nil, "%s %t %q", cmp.Or(drift.Action, config.DriftAlert), drift.Expected == nil, drift.Expected))
+}
+
+// lostRecord stands in for a damaged one, which may have held a block.
+func lostRecord(cfg *config.Server, now time.Time) *record {
+	r := &record{heading{Entry: identify(cfg.Launch), Rule: ruleOf(cfg.Drift)}, contents{Lost: true}}
+	if cfg.Drift.Blocks() { // Not quarantined: only a start can find what there is to review.
+		r.Drift = &api.Drift{Action: api.DriftBlocked, Since: now, PinsLost: true}
+	}
+	return r
+}
+
+// judge holds a list against the pins, and reports whether the record has changed.
+func (r *record) judge(cfg *config.Server, listed []definition, now time.Time) bool {
+	before, pendingBefore := r.heading, r.reviewID()
+	if !r.Entry.fits(cfg.Launch) { // A first sight.
+		r.Pending, r.Lost = nil, false
+		r.pinAll(listed)
+	}
+	if r.Entry.Launch != cfg.Launch.Digest() {
+		r.Entry = identify(cfg.Launch)
+	}
+	pending := r.compare(cfg.Drift, listed)
+	action := api.DriftAction(cmp.Or(cfg.Drift.Action, config.DriftAlert))
+	stopsNow := len(pending) > 0 && cfg.Drift.Blocks() && !r.Drift.Blocks()
+	if r.tell(pending) || stopsNow {
+		r.ToldAt = now
+	}
+	r.Rule, r.Pending = ruleOf(cfg.Drift), pending
+	if drift := r.summarize(action); drift == nil || r.Drift == nil || *drift != *r.Drift {
+		r.Drift = drift
+	}
+	r.trim(listed)
+	return r.heading != before || r.reviewID() != pendingBefore
+}
+
+func (r *record) pinAll(listed []definition) {
+	pinned := make(map[string]bool, len(r.Pins))
+	for _, p := range r.Pins {
+		pinned[p.Digest] = true
+	}
+	for _, d := range listed {
+		if !pinned[d.Digest] {
+			r.Pins = append(r.Pins, pin{definition: d})
+		}
+	}
+}
+
+func (r *record) compare(rule config.Drift, listed []definition) (pending []change) {
+	accepted, named, excepted := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, p := range r.Pins {
+		accepted[p.Digest], named[p.Name], excepted[p.Name] = true, true, excepted[p.Name] || p.Excepted
+	}
+	for _, d := range listed {
+		switch {
+		case !rule.Expects(d.Name) && !excepted[d.Name]:
+			pending = append(pending, change{d, api.ToolUnexpected})
+		case accepted[d.Digest]:
+		case named[d.Name]:
+			pending = append(pending, change{d, api.ToolChanged})
+		default:
+			pending = append(pending, change{d, api.ToolAdded})
+		}
+	}
+	slices.SortFunc(pending, func(a, b change) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Digest, b.Digest)) })
+	return pending
+}
+
+// tell reports whether any change is news. A further change to a tool that is
+// waiting for review is not, or a date in a description would nag at each start.
+func (r *record) tell(pending []change) (news bool) {
+	told, waiting := map[string]bool{}, map[string]bool{}
+	for _, key := range r.Told {
+		told[key] = true
+	}
+	for _, c := range r.Pending {
+		waiting[c.Name] = true
+	}
+	for _, c := range pending {
+		if !told[c.key()] {
+			r.Told, news = append(r.Told, c.key()), news || !waiting[c.Name]
+		}
+	}
+	r.Told = r.Told[max(0, len(r.Told)-maxTold):]
+	return news
+}
+
+func (r *record) summarize(action api.DriftAction) *api.Drift {
+	if len(r.Pending) == 0 {
+		return nil
+	}
+	count := map[api.ChangeKind]int{}
+	for _, c := range r.Pending {
+		count[c.Kind]++
+	}
+	return &api.Drift{
+		Action: action, Since: r.ToldAt, PinsLost: r.Lost,
+		Changed: count[api.ToolChanged], Added: count[api.ToolAdded], Unexpected: count[api.ToolUnexpected],
+	}
+}
+
+// trim never drops the pin of a listed tool.
+func (r *record) trim(listed []definition) {
+	inUse := make(map[string]bool, len(listed))
+	for _, d := range listed {
+		inUse[d.Digest] = true
+	}
+	count, size := 0, 0
+	slices.Reverse(r.Pins)
+	r.Pins = slices.DeleteFunc(r.Pins, func(p pin) bool {
+		if inUse[p.Digest] {
+			return false
+		}
+		count, size = count+1, size+len(p.JSON)
+		return count > maxUnlisted || size > maxUnlistedBytes && count > len(r.Pending)
+	})
+	slices.Reverse(r.Pins)
+}
+
+func (r *record) reviewID() string {
+	if len(r.Pending) == 0 {
+		return ""
+	}
+	var keys []byte
+	for _, c := range r.Pending {
+		keys = append(keys, c.key()...)
+	}
+	const length = 32
+	return digestOf(keys)[:length]
+}
+
+func (r *record) accept() {
+	accepted := map[string]bool{}
+	for _, c := range r.Pending {
+		accepted[c.Digest] = true
+	}
+	r.Pins = slices.DeleteFunc(r.Pins, func(p pin) bool { return accepted[p.Digest] })
+	for _, c := range r.Pending {
+		r.Pins = append(r.Pins, pin{c.definition, c.Kind == api.ToolUnexpected})
+	}
+	r.Pending, r.Drift, r.Lost = nil, nil, false
+}
+
+func (r *record) clone() *record {
+	twin := *r
+	twin.Pins, twin.Told = slices.Clone(r.Pins), slices.Clone(r.Told)
+	return &twin
+}

@@ -1,0 +1,197 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/store"
+	"patchbay/core/wire"
+)
+
+// Pins hold each server to the tools that it was first seen with. They alone
+// know which servers are blocked. All methods but Standing may wait for the disk.
+type Pins interface {
+	// Retain comes before these entries are put in force.
+	Retain([]config.Server)
+	// Standing returns nil for no drift. It is outdated if the entry's rule has changed since the last Check.
+	Standing(*config.Server) (drift *api.Drift, outdated bool)
+	// Check takes a result of tools/list. Standing has the verdict, also after an error.
+	Check(cfg *config.Server, tools wire.Value) error
+	Review(*config.Server) (api.Review, error)
+	Accept(cfg *config.Server, id string) error
+}
+
+// noPins are the Pins of a set that was given none. They let any tool pass.
+type noPins struct{}
+
+func (noPins) Retain([]config.Server)                     {}
+func (noPins) Standing(*config.Server) (*api.Drift, bool) { return nil, false }
+func (noPins) Check(*config.Server, wire.Value) error     { return nil }
+func (noPins) Review(*config.Server) (api.Review, error)  { return api.Review{}, nil }
+func (noPins) Accept(*config.Server, string) error        { return errors.ErrUnsupported }
+
+// Review returns how the server's tools differ from their pins.
+func (s *Server) Review() (api.Review, error) {
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	defer s.followPins()
+	return s.set.options.Pins.Review(s.Config())
+}
+
+// Accept pins the changes of the review with this id. A server that they had
+// blocked is started, which checks again; its status tells how that went.
+func (s *Server) Accept(ctx context.Context, id string) error {
+	s.checking.Lock()
+	wasBlocked := s.drift.Blocks()
+	err := s.set.options.Pins.Accept(s.Config(), id)
+	if err == nil {
+		s.log.note("Its changed tools were accepted.")
+	}
+	s.followPins()
+	s.checking.Unlock()
+	if err == nil && wasBlocked {
+		_ = s.Start(ctx)
+	}
+	return err
+}
+
+// admitTools is called with checking held. It reports whether a run's list may be
+// served; if not, the run has ended.
+func (s *Server) admitTools(r *run, tools *List) bool {
+	if s.shared.current() != r {
+		return false
+	}
+	cfg := s.Config()
+	err := s.set.options.Pins.Check(cfg, tools.Result)
+	if s.followPins(); s.drift.Blocks() && err == nil {
+		s.block()
+		return false
+	}
+	if err == nil {
+		return true
+	}
+	s.log.note("Its tools could not be checked and pinned: %v.", err)
+	if !cfg.Drift.Blocks() && !s.drift.Blocks() {
+		return true
+	}
+	s.shared.mu.Lock()
+	defer s.shared.mu.Unlock()
+	s.shared.abortLocked(&Failure{
+		Message: quotable(s.Clean("its tools could not be checked and pinned: " + err.Error())),
+		Hint:    "Check that Patchbay can read and write that file, and that the disk is not full.", permanent: true,
+	})
+	return false
+}
+
+// followPins is called with checking held. It publishes a change of the server's standing.
+func (s *Server) followPins() {
+	drift, _ := s.standing(s.Config())
+	s.shared.mu.Lock()
+	defer s.shared.mu.Unlock()
+	if reflect.DeepEqual(drift, s.drift) {
+		return
+	}
+	blockedBefore := s.drift.Blocks()
+	if s.drift = drift; drift.Blocks() && !blockedBefore {
+		s.blockLocked()
+	} else if blockedBefore && !drift.Blocks() && s.shared.run == nil {
+		s.shared.stopLocked(api.ByUser)
+	} else if drift != nil && !drift.Blocks() {
+		s.log.note("%s", drift.Warning())
+	}
+	s.shared.publishLocked()
+}
+
+// standing passes over a broken entry, which cannot start and has its own error to show.
+func (s *Server) standing(cfg *config.Server) (drift *api.Drift, outdated bool) {
+	if cfg.Problem != nil {
+		return nil, false
+	}
+	return s.set.options.Pins.Standing(cfg)
+}
+
+// rejudge is called with checking held, before an entry is put in force. It holds
+// the catalog to a new expectedTools or onDrift, and reports whether it fails.
+func (s *Server) rejudge(cfg *config.Server, saved store.Saved) (drift *api.Drift, condemned bool) {
+	drift, outdated := s.standing(cfg)
+	if !outdated || drift.Blocks() {
+		return drift, false
+	}
+	var catalog *Catalog
+	if old := s.Config(); old != nil && fingerprint(old) == fingerprint(cfg) {
+		catalog = s.catalog.Load()
+	} else if old == nil && saved.Fingerprint == fingerprint(cfg) {
+		catalog = decodeCatalog(saved.Catalog)
+	}
+	if catalog == nil || catalog.StandIn {
+		return drift, false
+	}
+	if err := s.set.options.Pins.Check(cfg, catalog.List(Tools).Result); err != nil {
+		s.log.note("Its tools could not be checked and pinned: %v.", err)
+	}
+	drift, _ = s.standing(cfg)
+	return drift, drift.Blocks()
+}
+
+func (s *Server) block() {
+	s.shared.mu.Lock()
+	defer s.shared.mu.Unlock()
+	s.blockLocked()
+}
+
+// blockLocked ends what runs, and every plan to start it.
+func (s *Server) blockLocked() {
+	s.shared.cancelRetryLocked()
+	s.shared.abortLocked(s.blockageLocked())
+}
+
+// abortLocked ends the run, if there is one, whether it is ready or still starting.
+func (in *instance) abortLocked(failure *Failure) {
+	if in.run != nil && in.run.conn != nil {
+		in.fallLocked(onCrash, failure)
+	} else if in.run != nil {
+		in.fallLocked(onStartFailed, failure)
+	}
+}
+
+// isBlockedLocked does not hold during the person's start, which checks again.
+func (in *instance) isBlockedLocked() bool { return in.run == nil && in.server.drift.Blocks() }
+
+// needsAcceptLocked holds for as long as the entry itself asks for quarantine.
+func (s *Server) needsAcceptLocked() bool {
+	return s.drift != nil && s.drift.Action == api.DriftQuarantined && s.Config().Drift.Action == config.DriftQuarantine
+}
+
+// blockageLocked names no tool: agents read it, and a name is the server's own text.
+func (s *Server) blockageLocked() *Failure {
+	failure := &Failure{Message: "it is blocked because " + s.drift.Summary(), permanent: true, reason: api.CapabilityBlocked}
+	review := fmt.Sprintf("Review its tools in Patchbay's window, or with `patchbay accept %s`.", s.shellName())
+	switch {
+	case !s.drift.NeedsReview():
+		failure.Hint = "Start it, so that its tools can be listed for your review."
+	case s.needsAcceptLocked():
+		failure.Message, failure.Hint = "it is quarantined because "+s.drift.Summary(), review
+	default:
+		failure.Hint = review + " Starting it checks them again."
+	}
+	return failure
+}
+
+// describeDriftLocked has a block show whatever has happened to the instance since, such as a stop.
+func (in *instance) describeDriftLocked(status *api.Server) {
+	drift := in.server.drift
+	switch status.Drift = drift; {
+	case drift == nil || !status.Enabled:
+	case !drift.Blocks():
+		status.Warnings = append(status.Warnings, drift.Warning())
+	case in.isBlockedLocked():
+		failure := in.server.blockageLocked()
+		status.State, status.Reason, status.Error, status.Hint = api.Dead, failure.reason, failure.Message, failure.Hint
+		status.Since, status.RetryAt, status.ExitCode, status.Stderr = drift.Since, time.Time{}, nil, nil
+	}
+}
