@@ -86,11 +86,12 @@ func (w *writer) put(value json.RawMessage, path ...string) {
 		return
 	}
 	var doc *jsonc.Document
-	if value != nil {
+	switch {
+	case value != nil:
 		doc, w.err = w.doc.Put(path, value)
-	} else if len(path) > 1 && w.doc.Root().Get(path[0]).Len() == 1 {
+	case len(path) > 1 && w.doc.Root().Get(path[0]).Len() == 1:
 		doc, w.err = w.doc.Delete(path[:1])
-	} else {
+	default:
 		doc, w.err = w.doc.Delete(path)
 	}
 	if w.err == nil {

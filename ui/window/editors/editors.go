@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api"
 	"patchbay/ui/window/imports"
@@ -25,7 +26,8 @@ type pane struct {
 	notices *kit.Notices
 	list    *fyne.Container
 	card    *fyne.Container
-	none    *kit.Label
+	// none stands in for the card when no editor is found.
+	none    fyne.CanvasObject
 	missing *kit.Label
 	rows    map[string]*row
 	// stop ends the polling, and is nil while the pane is out of sight.
@@ -34,7 +36,8 @@ type pane struct {
 
 // New returns the Editors pane.
 func New(env *kit.Env) kit.Pane {
-	p := newPane(env)
+	none := kit.NewEmpty(theme.ComputerIcon(), "No editor was found", "Any MCP client can be connected by hand: press Other client.")
+	p := newPane(env, kit.Inset(3*kit.Margin, 0, none))
 	p.body.Add(p.missing)
 	other := kit.NewButton("Other client…", nil, p.askForClient)
 	p.content = kit.ScrollPage("Editors", p.body, kit.NewButton("Import servers…", nil, func() { p.openImport("") }), other)
@@ -43,15 +46,15 @@ func New(env *kit.Env) kit.Pane {
 
 // NewSection returns the part of the first-run page that offers the editors found. It does not scroll.
 func NewSection(env *kit.Env) kit.Pane {
-	p := newPane(env)
+	p := newPane(env, kit.NewParagraph("No editor was found on this computer. Under Editors, any MCP client can be connected by hand.").Muted())
 	p.content = p.body
 	return p
 }
 
-func newPane(env *kit.Env) *pane {
+func newPane(env *kit.Env, none fyne.CanvasObject) *pane {
 	p := &pane{
 		env: env, notices: kit.NewNotices(), list: kit.Column(kit.Gap + kit.Gap/2), rows: map[string]*row{},
-		none:    kit.NewParagraph("No editor was found on this computer. Any MCP client can be connected by hand, with Other client in Editors.").Muted(),
+		none:    none,
 		missing: kit.NewParagraph("").Muted().Small(),
 	}
 	p.card = kit.Card(p.list)

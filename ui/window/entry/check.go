@@ -63,8 +63,8 @@ func (f *form) show(check api.EntryCheck, places places) {
 		return
 	}
 	f.page.content.Refresh()
-	if f.followed != nil && f.page.env.Frame.Canvas().Focused() == f.followed {
-		f.page.reveal(f.followed) // A new note may have pushed it out of sight.
+	if typing, ok := f.page.env.Frame.Canvas().Focused().(*kit.Entry); ok {
+		kit.Reveal(typing) // A new note may have pushed it out of sight.
 	}
 }
 
@@ -95,17 +95,19 @@ func (f *form) turnTo(finding api.Finding) {
 	if d := places.at[finding.Field]; d != nil {
 		f.focus(d)
 	} else {
-		f.page.reveal(f.notices)
+		kit.Reveal(f.notices)
 	}
 }
 
-// focusMissing is for a form that has just been loaded.
-func (f *form) focusMissing() {
+// focusFirst is for a form that has just been loaded. A missing secret comes before the name.
+func (f *form) focusFirst() {
 	_, places := f.entry()
 	f.showNotices(api.EntryCheck{}, places)
 	f.page.content.Refresh()
 	if i := slices.IndexFunc(places.inOrder, (*field).isMissing); i >= 0 {
 		f.focus(places.inOrder[i])
+	} else {
+		f.focus(f.name)
 	}
 }
 
@@ -113,15 +115,6 @@ func (f *form) focus(d *field) {
 	if slices.Contains([]*field{f.description, f.timeout, f.connectTimeout, f.idleTimeout}, d) {
 		f.showAdvanced(true)
 	}
-	f.followed = d.first()
-	f.page.env.Focus(f.followed)
-	f.page.reveal(f.followed)
-}
-
-// follow scrolls to an entry that has just got the keyboard, which Fyne does not do.
-func (f *form) follow(entry *kit.Entry) {
-	if f.followed != entry && f.page.env.Frame.Canvas().Focused() == entry {
-		f.followed = entry
-		f.page.reveal(entry)
-	}
+	f.page.env.Focus(d.first())
+	kit.Reveal(d.first())
 }

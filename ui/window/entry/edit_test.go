@@ -56,7 +56,7 @@ func TestAMissingSecretIsMendedByTypingIt(t *testing.T) {
 
 func TestEditingChangesOnlyWhatChanged(t *testing.T) {
 	r := newRig(t, tracker)
-	r.setSecret("tracker", token)
+	r.setSecret("tracker")
 	r.edit("tracker")
 	r.Type("Name", "issues")
 	r.Press("Advanced")
@@ -88,7 +88,7 @@ func TestAnEntryThatChangedMeanwhileIsNotOverwritten(t *testing.T) {
 
 func TestATestLeavesTheSavedServerRunning(t *testing.T) {
 	r := newRig(t, tracker)
-	r.setSecret("tracker", token)
+	r.setSecret("tracker")
 	r.home.Run("restart", "tracker")
 	pid := r.home.Server("tracker").PID
 	r.edit("tracker")
@@ -171,8 +171,8 @@ func TestRemovingAsksAndSparesSharedSecrets(t *testing.T) {
 	url, provider := guarded(t)
 	r := newRig(t, `"docs": {"url": "`+url+`", "headers": {"X-Team": "${secret:team}", "X-Own": "${secret:own}"}},
 		"other": {"disabled": true, "command": "x", "args": ["${secret:team}"]}`)
-	r.setSecret("own", token)
-	r.setSecret("team", token)
+	r.setSecret("own")
+	r.setSecret("team")
 	r.edit("docs")
 	r.Press("Log in…")
 	r.finishLogin()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"reflect"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -20,7 +21,6 @@ type page struct {
 	saved string
 
 	content fyne.CanvasObject
-	scroll  *container.Scroll
 	// top stands above the form, which is nil until it is loaded and while servers are being chosen.
 	top, body  *fyne.Container
 	form       *form
@@ -32,6 +32,9 @@ type page struct {
 	// stopWork ends what a button set off.
 	stopWork func()
 	shown    bool
+	// untouched is what the form said before the person began, and done is set once they have saved or cancelled.
+	untouched api.Entry
+	done      bool
 }
 
 // NewAdd returns a fresh page that adds a server. It leaves by env.Go.
@@ -40,6 +43,7 @@ func NewAdd(env *kit.Env) kit.Pane {
 	p.paste = newPasteBox(p)
 	p.top.Add(p.paste.content)
 	p.fill(api.Entry{})
+	p.untouched, _ = p.form.entry()
 	return p
 }
 
@@ -59,9 +63,7 @@ func newPage(env *kit.Env, saved, title, verb string) *page {
 	buttons := kit.Row(kit.Gap, p.test, kit.Grow(), kit.NewButton("Cancel", nil, func() { p.leave(saved) }), p.save)
 	footer := kit.Column(0, kit.NewRule(), kit.Inset(12, kit.Margin, kit.Column(kit.Gap, p.failure, buttons)))
 	scrolled := kit.Scroll(kit.Pad(0, kit.Margin, kit.Margin, kit.Margin, kit.Column(2*kit.Gap, p.top, p.body)))
-	p.scroll, _ = scrolled.Objects[0].(*container.Scroll)
-	heading := kit.Pad(2*kit.Gap, kit.Margin, 12, kit.Margin, kit.Sized(0, kit.TitleHeight, kit.Row(0, kit.Grow(kit.NewLine(title).Title()))))
-	p.content = container.New(framed{}, scrolled, opaque(heading), opaque(footer))
+	p.content = container.New(framed{}, scrolled, opaque(kit.TitleBar(title)), opaque(footer))
 	return p
 }
 
@@ -95,6 +97,14 @@ func (p *page) Hide() {
 	}
 }
 
+func (p *page) Unsaved() bool {
+	if p.done || p.form == nil {
+		return !p.done && p.paste != nil // A choice of servers stands in for its form.
+	}
+	entry, _ := p.form.entry()
+	return !reflect.DeepEqual(entry, p.untouched)
+}
+
 func (p *page) load() {
 	p.stopWork = kit.Run(p.env.Tasks, nil, func(ctx context.Context) (api.Entry, error) {
 		return p.env.Gateway.Entry(ctx, p.saved)
@@ -104,7 +114,8 @@ func (p *page) load() {
 			return
 		}
 		p.fill(entry)
-		p.form.focusMissing()
+		p.untouched, _ = p.form.entry()
+		p.form.focusFirst()
 	})
 }
 
@@ -185,4 +196,7 @@ func (p *page) store(entry api.Entry, thenLogIn bool) {
 	})
 }
 
-func (p *page) leave(server string) { p.env.Go(api.Place{Pane: api.PaneServers, Server: server}) }
+func (p *page) leave(server string) {
+	p.done = true
+	p.env.Go(api.Place{Pane: api.PaneServers, Server: server})
+}

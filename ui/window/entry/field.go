@@ -50,8 +50,8 @@ func (f *form) newField(key api.FieldKey, given, example, hint string) *field {
 }
 
 // newValue returns a field that may be a secret.
-func (f *form) newValue(key api.FieldKey, given api.Value, example, hint string) *field {
-	d := f.newField(key, given.Text, example, hint)
+func (f *form) newValue(key api.FieldKey, given api.Value, example string) *field {
+	d := f.newField(key, given.Text, example, "")
 	d.given, d.lead = given, kit.NewText("").Muted()
 	d.secret = kit.NewCheck("Secret", d.choose)
 	d.content.Objects[0] = kit.Row(kit.Gap/2, kit.Grow(kit.Row(kit.Gap/2, d.lead, kit.Grow(d.text))), d.secret)
@@ -75,7 +75,6 @@ func (d *field) newEntry(text, example string) *kit.Entry {
 		d.form.changed()
 	}
 	entry.OnSubmitted = func(string) { d.form.page.submit(false) }
-	entry.OnCursorChanged = func() { d.form.follow(entry) }
 	return entry
 }
 

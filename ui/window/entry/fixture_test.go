@@ -128,9 +128,9 @@ func (r *rig) wantInConfig(texts ...string) {
 	}
 }
 
-func (r *rig) setSecret(name, value string) {
+func (r *rig) setSecret(name string) {
 	r.t.Helper()
-	_, err := r.home.API.SetSecret(r.t.Context(), name, value)
+	_, err := r.home.API.SetSecret(r.t.Context(), name, token)
 	harness.Check(r.t, err)
 }
 

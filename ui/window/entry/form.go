@@ -34,7 +34,6 @@ type form struct {
 	stopCheck func()
 	// insisted is set once the person has tried to go on. Until then an empty field is not blamed.
 	insisted bool
-	followed *kit.Entry
 }
 
 // remoteTab is the index of that kind's tab.
@@ -83,16 +82,16 @@ func (f *form) buildProcess() *fyne.Container {
 }
 
 func (f *form) buildRemote() *fyne.Container {
-	f.url = f.newValue(api.FieldURL, f.given.URL, "https://example.com/mcp", "")
+	f.url = f.newValue(api.FieldURL, f.given.URL, "https://example.com/mcp")
 	f.headers = f.newList(api.FieldHeaders, "Headers", "header", "Header", f.given.Headers)
 	column := kit.Column(12, named("URL", f.url), f.headers.content)
 	for _, credential := range f.given.Credentials {
-		d := f.newValue(api.FieldCredentials, credential, "", "")
+		d := f.newValue(api.FieldCredentials, credential, "")
 		f.credentials = append(f.credentials, d)
 		column.Add(named(credential.Name, d))
 	}
 	f.clientID = f.newField(api.FieldClientID, f.given.ClientID, "", "Only if the provider gave you one.")
-	f.clientSecret = f.newValue(api.FieldClientSecret, f.given.ClientSecret, "", "")
+	f.clientSecret = f.newValue(api.FieldClientSecret, f.given.ClientSecret, "")
 	column.Add(kit.TopRow(12, kit.Grow(named("OAuth client ID", f.clientID)), kit.Grow(named("OAuth client secret", f.clientSecret))))
 	if f.page.account != nil && f.given.Remote {
 		column.Add(f.page.account.build(f.given.Certificate))
@@ -138,7 +137,9 @@ func (f *form) buildAdvanced() fyne.CanvasObject {
 	f.advanced.Hide()
 	f.unfold = kit.NewButton("Advanced", theme.MenuExpandIcon(), func() {
 		f.showAdvanced(!f.advanced.Visible())
-		f.page.scroll.ScrollToBottom()
+		if f.advanced.Visible() {
+			kit.Reveal(f.advanced)
+		}
 	}).Quiet()
 	return kit.Column(kit.Gap, kit.Row(0, f.unfold), f.advanced)
 }

@@ -30,17 +30,3 @@ func (framed) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 func opaque(content fyne.CanvasObject) fyne.CanvasObject {
 	return container.NewStack(kit.NewPanel(theme.ColorNameBackground, 0), content)
 }
-
-// reveal scrolls until a control is in sight, with room for its name above and its note below.
-func (p *page) reveal(control fyne.CanvasObject) {
-	const room = 2 * kit.Margin
-	driver := fyne.CurrentApp().Driver()
-	top := driver.AbsolutePositionForObject(control).Y - driver.AbsolutePositionForObject(p.scroll).Y
-	offset := p.scroll.Offset
-	if below := top + control.Size().Height + room - p.scroll.Size().Height; below > 0 {
-		offset.Y += below
-	} else if top < room {
-		offset.Y = max(0, offset.Y+top-room)
-	}
-	p.scroll.ScrollToOffset(offset)
-}

@@ -42,7 +42,7 @@ func (l *list) add(value api.Value) *field {
 	if l.nameExample != "" {
 		example = "Value"
 	}
-	d := l.form.newValue(l.key, value, example, "")
+	d := l.form.newValue(l.key, value, example)
 	row := d.row()
 	if l.nameExample != "" {
 		d.name = d.newEntry(value.Name, l.nameExample)

@@ -50,12 +50,20 @@ func (b *Button) SetBusy(busy bool) {
 // Busy reports whether the work of the last press is still under way.
 func (b *Button) Busy() bool { return b.busy }
 
+// Tapped implements fyne.Tappable.
 func (b *Button) Tapped(event *fyne.PointEvent) {
 	if !b.busy {
 		b.Button.Tapped(event)
 	}
 }
 
+// FocusGained also scrolls the button into sight.
+func (b *Button) FocusGained() {
+	b.Button.FocusGained()
+	followFocus(b)
+}
+
+// TypedKey implements fyne.Focusable.
 func (b *Button) TypedKey(key *fyne.KeyEvent) {
 	if IsEnter(key) || key.Name == fyne.KeySpace {
 		b.Tapped(nil)
@@ -105,6 +113,7 @@ func (s *Spinner) SetBusy(busy bool) {
 	SetVisible(s, busy)
 }
 
+// CreateRenderer implements fyne.Widget.
 func (s *Spinner) CreateRenderer() fyne.WidgetRenderer {
 	return Render(s, container.NewCenter(Row(Gap, s.dots, s.Label)))
 }

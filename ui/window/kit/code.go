@@ -49,11 +49,12 @@ func (c *Code) SetText(text string) {
 	if lines := strings.SplitAfterN(shown, "\n", maxCodeLines+1); len(lines) > maxCodeLines && lines[maxCodeLines] != "" {
 		shown = strings.Join(lines[:maxCodeLines], "") + "…"
 	}
-	c.label.inner.SetText(api.Printable(strings.TrimRight(shown, "\r\n")))
+	c.label.show(api.Printable(strings.TrimRight(shown, "\r\n")))
 	c.more.SetText(fmt.Sprintf("This is the start of %s. Copy takes all of it.", Bytes(int64(len(text)))))
 	SetVisible(c.more, shown != text)
 	SetVisible(c, text != "")
 	c.Refresh()
 }
 
+// CreateRenderer implements fyne.Widget.
 func (c *Code) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.content) }

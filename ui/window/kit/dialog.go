@@ -62,6 +62,13 @@ func (e *Env) Confirm(title, consequence, verb string, do func()) {
 	e.Open(d)
 }
 
+// ConfirmQuit asks whether to quit Patchbay, and does so.
+func (e *Env) ConfirmQuit() {
+	e.Confirm("Quit Patchbay?", "Its servers stop, and your editors lose their tools until you start it again.", "Quit", func() {
+		Do(e.Tasks, nil, e.Gateway.Quit, e.Report)
+	})
+}
+
 // HasDialog reports whether a dialog is open.
 func (e *Env) HasDialog() bool { return len(e.dialogs) > 0 }
 
@@ -97,6 +104,8 @@ func (d *Dialog) typedKey(key *fyne.KeyEvent) {
 		d.dismiss()
 	case IsEnter(key) && d.Confirm != nil:
 		d.Confirm.Tapped(nil)
+	case IsEnter(key) && d.DismissText != "" && len(d.Others) == 0: // It only tells something.
+		d.dismiss()
 	}
 }
 

@@ -55,6 +55,21 @@ func NewSearch(placeholder string, changed func(string)) *Entry {
 // AcceptsTab is false, so that Tab always moves on.
 func (*Entry) AcceptsTab() bool { return false }
 
+// FocusGained also scrolls the field into sight.
+func (e *Entry) FocusGained() {
+	e.Entry.FocusGained()
+	followFocus(e)
+}
+
+// CreateRenderer leaves the wheel to the page, unless the field has lines to scroll.
+func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
+	if e.MultiLine {
+		return e.Entry.CreateRenderer()
+	}
+	return coveredRenderer{e.Entry.CreateRenderer(), newWheelCatcher()}
+}
+
+// TypedKey implements fyne.Focusable.
 func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	switch {
 	case e.OnKey != nil && e.OnKey(key):
@@ -65,6 +80,7 @@ func (e *Entry) TypedKey(key *fyne.KeyEvent) {
 	}
 }
 
+// TypedShortcut implements fyne.Shortcutable.
 func (e *Entry) TypedShortcut(shortcut fyne.Shortcut) {
 	e.Entry.TypedShortcut(shortcut)
 	PassShortcut(e, shortcut)
@@ -85,28 +101,36 @@ func NewSelect(options []string, changed func(string)) *Select {
 func (s *Select) CreateRenderer() fyne.WidgetRenderer {
 	border := NewPanel("", theme.Size(theme.SizeNameInputRadius))
 	border.border = theme.ColorNameInputBorder
-	return borderedRenderer{s.Select.CreateRenderer(), border}
+	return coveredRenderer{s.Select.CreateRenderer(), border}
 }
 
-type borderedRenderer struct {
+// coveredRenderer lays one more object over a control of Fyne's.
+type coveredRenderer struct {
 	fyne.WidgetRenderer
-	border *Panel
+	cover fyne.CanvasObject
 }
 
-func (r borderedRenderer) Objects() []fyne.CanvasObject {
-	return append(slices.Clip(r.WidgetRenderer.Objects()), r.border)
+func (r coveredRenderer) Objects() []fyne.CanvasObject {
+	return append(slices.Clip(r.WidgetRenderer.Objects()), r.cover)
 }
 
-func (r borderedRenderer) Layout(size fyne.Size) {
+func (r coveredRenderer) Layout(size fyne.Size) {
 	r.WidgetRenderer.Layout(size)
-	r.border.Resize(size)
+	r.cover.Resize(size)
 }
 
-func (r borderedRenderer) Refresh() {
+func (r coveredRenderer) Refresh() {
 	r.WidgetRenderer.Refresh()
-	r.border.Refresh()
+	r.cover.Refresh()
 }
 
+// FocusGained also scrolls the list into sight.
+func (s *Select) FocusGained() {
+	s.Select.FocusGained()
+	followFocus(s)
+}
+
+// TypedKey implements fyne.Focusable.
 func (s *Select) TypedKey(key *fyne.KeyEvent) {
 	s.Select.TypedKey(key)
 	PassKey(s, key)
@@ -123,6 +147,13 @@ func NewCheck(text string, changed func(bool)) *Check {
 	return c
 }
 
+// FocusGained also scrolls the box into sight.
+func (c *Check) FocusGained() {
+	c.Check.FocusGained()
+	followFocus(c)
+}
+
+// TypedKey implements fyne.Focusable.
 func (c *Check) TypedKey(key *fyne.KeyEvent) { PassKey(c, key) }
 
 // Field is a row of a form: a name, a control, and below it a hint or what is wrong.
@@ -154,6 +185,7 @@ func (f *Field) SetError(problem string) {
 	f.Refresh()
 }
 
+// CreateRenderer implements fyne.Widget.
 func (f *Field) CreateRenderer() fyne.WidgetRenderer {
 	return Render(f, Column(Gap/2, f.Name, f.Control, f.note))
 }

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -92,4 +93,15 @@ func Sentence(text string) string {
 	}
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Query is the words of a search, in lower case.
+type Query []string
+
+// NewQuery reads what was typed.
+func NewQuery(typed string) Query { return strings.Fields(strings.ToLower(typed)) }
+
+// Matches reports whether text, which is in lower case, holds every word.
+func (q Query) Matches(text string) bool {
+	return !slices.ContainsFunc(q, func(word string) bool { return !strings.Contains(text, word) })
 }

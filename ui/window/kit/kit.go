@@ -36,6 +36,9 @@ type Searcher interface{ FocusSearch() }
 // when the window is sent to a place that names one.
 type Chooser interface{ Choose(server string) }
 
+// Draft is a pane that can hold changes which are not saved. The window asks before it leaves them.
+type Draft interface{ Unsaved() bool }
+
 // Env is the window, as a pane sees it.
 type Env struct {
 	Gateway *client.Client
@@ -75,21 +78,9 @@ func (e *Env) Stage(stack *fyne.Container, content fyne.CanvasObject) {
 	if len(stack.Objects) == 1 && stack.Objects[0] == content {
 		return
 	}
-	focused := e.Frame.Canvas().Focused()
-	if focused != nil && !e.HasDialog() && holds(stack, focused) {
+	if focused, ok := e.Frame.Canvas().Focused().(fyne.CanvasObject); ok && holds(stack, focused) {
 		e.Frame.Canvas().Unfocus()
 	}
 	stack.Objects = []fyne.CanvasObject{content}
 	stack.Refresh()
-}
-
-// holds goes by position, since what a widget is made of cannot be asked.
-func holds(box *fyne.Container, control fyne.Focusable) bool {
-	object, ok := control.(fyne.CanvasObject)
-	if !ok {
-		return false
-	}
-	driver := fyne.CurrentApp().Driver()
-	at := driver.AbsolutePositionForObject(object).Subtract(driver.AbsolutePositionForObject(box))
-	return at.X >= 0 && at.Y >= 0
 }

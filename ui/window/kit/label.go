@@ -3,7 +3,6 @@ package kit
 import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -35,8 +34,9 @@ func cut(text string, characters int) string {
 // padding, so the spacing of its container is what one sees.
 type Label struct {
 	widget.BaseWidget
-	inner      widget.Label
-	selectable bool
+	inner fyneLabel
+	// selector is nil unless the text can be selected.
+	selector *selector
 }
 
 func newLabel(text string, wrap fyne.TextWrap, truncate fyne.TextTruncation) *Label {
@@ -70,7 +70,12 @@ func (l *Label) Text() string { return l.inner.Text }
 
 // SetText leaves a selection alone if the text is the same.
 func (l *Label) SetText(text string) {
-	if text = l.clean(text); text != l.inner.Text {
+	l.show(l.clean(text))
+}
+
+func (l *Label) show(text string) {
+	if text != l.inner.Text {
+		l.selector.forget()
 		l.inner.SetText(text)
 	}
 }
@@ -83,7 +88,7 @@ func (l *Label) SetTone(tone Tone) {
 	}
 }
 
-// Bold, like the other styles, is for use before the label is shown.
+// Bold is, like the other styles, for use before the label is shown.
 func (l *Label) Bold() *Label { l.inner.TextStyle.Bold = true; return l }
 
 // Mono sets the text in the monospace font.
@@ -109,40 +114,13 @@ func (l *Label) Trailing() *Label { l.inner.Alignment = fyne.TextAlignTrailing; 
 
 // Selectable lets the person select and copy the text. It swallows clicks, so
 // it is not for the rows of a list.
-func (l *Label) Selectable() *Label { l.selectable = true; return l }
+func (l *Label) Selectable() *Label { l.selector = newSelector(&l.inner); return l }
 
+// CreateRenderer implements fyne.Widget.
 func (l *Label) CreateRenderer() fyne.WidgetRenderer {
-	content := Inset(-theme.InnerPadding(), -theme.InnerPadding(), &l.inner)
-	if l.selectable {
-		sensor := &pointerSensor{label: &l.inner}
-		sensor.ExtendBaseWidget(sensor)
-		content = container.NewStack(sensor, content)
+	var content fyne.CanvasObject = &l.inner
+	if l.selector != nil {
+		content = container.NewStack(l.selector, content)
 	}
-	return Render(l, content)
-}
-
-// pointerSensor makes a label selectable only once the pointer is over it.
-// Otherwise Tab would stop at every such label, with nothing to show for it.
-type pointerSensor struct {
-	widget.BaseWidget
-	label *widget.Label
-}
-
-func (s *pointerSensor) MouseIn(*desktop.MouseEvent) {
-	s.label.Selectable = true
-	s.label.Refresh()
-}
-
-func (*pointerSensor) MouseMoved(*desktop.MouseEvent) {}
-
-func (s *pointerSensor) MouseOut() {
-	if canvas := canvasOf(s); s.label.SelectedText() == "" && canvas != nil {
-		if _, onText := canvas.Focused().(interface{ SelectedText() string }); !onText {
-			s.label.Selectable = false
-		}
-	}
-}
-
-func (*pointerSensor) CreateRenderer() fyne.WidgetRenderer {
-	return widget.NewSimpleRenderer(container.NewStack())
+	return Render(l, Inset(-theme.InnerPadding(), -theme.InnerPadding(), content))
 }

@@ -53,6 +53,7 @@ func (l *List) UnselectAll() {
 	l.List.UnselectAll()
 }
 
+// FocusGained implements fyne.Focusable.
 func (l *List) FocusGained() {
 	l.focused = true
 	if l.selected < 0 {
@@ -61,11 +62,13 @@ func (l *List) FocusGained() {
 	l.Refresh()
 }
 
+// FocusLost implements fyne.Focusable.
 func (l *List) FocusLost() {
 	l.focused = false
 	l.Refresh()
 }
 
+// TypedKey implements fyne.Focusable.
 func (l *List) TypedKey(key *fyne.KeyEvent) {
 	const page = 10
 	steps := map[fyne.KeyName]int{

@@ -116,4 +116,5 @@ func (n *Notices) build(i int) fyne.CanvasObject {
 // Dismiss is the text of the action that takes a notice away.
 const Dismiss = "Dismiss"
 
+// CreateRenderer implements fyne.Widget.
 func (n *Notices) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(n.column) }

@@ -12,15 +12,16 @@ const TitleHeight = 32
 
 // Page frames a pane: its title with actions to the right, and body filling the rest.
 func Page(title string, body fyne.CanvasObject, actions ...fyne.CanvasObject) *fyne.Container {
-	return Above(0, titleBar(title, actions), Pad(0, Margin, Margin, Margin, body))
+	return Above(0, TitleBar(title, actions...), Pad(0, Margin, Margin, Margin, body))
 }
 
 // ScrollPage is a Page whose body is a column of sections that scrolls.
 func ScrollPage(title string, body fyne.CanvasObject, actions ...fyne.CanvasObject) *fyne.Container {
-	return Above(0, titleBar(title, actions), Scroll(Pad(0, Margin, Margin, Margin, body)))
+	return Above(0, TitleBar(title, actions...), Scroll(Pad(0, Margin, Margin, Margin, body)))
 }
 
-func titleBar(title string, actions []fyne.CanvasObject) fyne.CanvasObject {
+// TitleBar is the top of a Page.
+func TitleBar(title string, actions ...fyne.CanvasObject) fyne.CanvasObject {
 	row := Row(Gap, append([]fyne.CanvasObject{Grow(NewLine(title).Title())}, actions...)...)
 	return Pad(2*Gap, Margin, 12, Margin, Sized(0, TitleHeight, row))
 }
@@ -79,6 +80,7 @@ func (f *Facts) Set(facts ...Fact) {
 	f.rows.Layout.Layout(f.rows.Objects, f.rows.Size())
 }
 
+// CreateRenderer implements fyne.Widget.
 func (f *Facts) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(f.rows) }
 
 // Empty stands in when there is nothing to list, and says what to do about it.
@@ -111,4 +113,5 @@ func (e *Empty) Set(title, advice string) {
 	e.Refresh()
 }
 
+// CreateRenderer implements fyne.Widget.
 func (e *Empty) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(e.content) }

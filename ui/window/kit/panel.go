@@ -89,6 +89,7 @@ func (p *Panel) SetColors(fill, border fyne.ThemeColorName) {
 	}
 }
 
+// CreateRenderer implements fyne.Widget.
 func (p *Panel) CreateRenderer() fyne.WidgetRenderer {
 	p.paint()
 	return panelRenderer{widget.NewSimpleRenderer(&p.shape), p}
@@ -150,6 +151,7 @@ func (b *Badge) Set(text string, tone Tone) {
 	SetVisible(b, text != "")
 }
 
+// CreateRenderer implements fyne.Widget.
 func (b *Badge) CreateRenderer() fyne.WidgetRenderer {
 	return Render(b, container.NewStack(b.ground, Inset(1, Gap-1, b.label)))
 }

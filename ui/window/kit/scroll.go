@@ -7,17 +7,24 @@ import (
 
 // Scroll lets content be taller than its room, and keeps it to the room's width.
 func Scroll(content fyne.CanvasObject) *fyne.Container {
-	return container.New(scrollLayout{content}, container.NewVScroll(Sized(0, 0, content)))
+	area := &scrollArea{content: content, scroll: container.NewVScroll(Sized(0, 0, content))}
+	return container.New(area, area.scroll)
 }
 
-type scrollLayout struct{ content fyne.CanvasObject }
+// scrollArea is the layout of a Scroll.
+type scrollArea struct {
+	content fyne.CanvasObject
+	scroll  *container.Scroll
+	// followed is the control within it that last got the keyboard.
+	followed fyne.CanvasObject
+}
 
-func (scrollLayout) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{} }
+func (*scrollArea) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{} }
 
-func (l scrollLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	height := fit(size.Width, l.content)
-	objects[0].Resize(size)
-	l.content.Resize(fyne.NewSize(size.Width, max(height, size.Height)))
+func (a *scrollArea) Layout(_ []fyne.CanvasObject, size fyne.Size) {
+	height := fit(size.Width, a.content)
+	a.scroll.Resize(size)
+	a.content.Resize(fyne.NewSize(size.Width, max(height, size.Height)))
 }
 
 // Shelf gives top the height that its text needs, and rest what is left. Past

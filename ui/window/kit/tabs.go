@@ -60,8 +60,10 @@ func (c *Choice) set(flag *bool, value bool) {
 	c.ground.SetColors(fill, border)
 }
 
+// Tapped implements fyne.Tappable.
 func (c *Choice) Tapped(*fyne.PointEvent) { c.pressed() }
 
+// TypedKey implements fyne.Focusable.
 func (c *Choice) TypedKey(key *fyne.KeyEvent) {
 	if IsEnter(key) || key.Name == fyne.KeySpace {
 		c.pressed()
@@ -70,12 +72,28 @@ func (c *Choice) TypedKey(key *fyne.KeyEvent) {
 	PassKey(c, key)
 }
 
-func (*Choice) TypedRune(rune)                        {}
-func (c *Choice) FocusGained()                        { c.set(&c.focused, true) }
-func (c *Choice) FocusLost()                          { c.set(&c.focused, false) }
-func (c *Choice) MouseIn(*desktop.MouseEvent)         { c.set(&c.hovered, true) }
-func (*Choice) MouseMoved(*desktop.MouseEvent)        {}
-func (c *Choice) MouseOut()                           { c.set(&c.hovered, false) }
+// TypedRune implements fyne.Focusable.
+func (*Choice) TypedRune(rune) {}
+
+// FocusGained implements fyne.Focusable.
+func (c *Choice) FocusGained() {
+	c.set(&c.focused, true)
+	followFocus(c)
+}
+
+// FocusLost implements fyne.Focusable.
+func (c *Choice) FocusLost() { c.set(&c.focused, false) }
+
+// MouseIn implements desktop.Hoverable.
+func (c *Choice) MouseIn(*desktop.MouseEvent) { c.set(&c.hovered, true) }
+
+// MouseMoved implements desktop.Hoverable.
+func (*Choice) MouseMoved(*desktop.MouseEvent) {}
+
+// MouseOut implements desktop.Hoverable.
+func (c *Choice) MouseOut() { c.set(&c.hovered, false) }
+
+// CreateRenderer implements fyne.Widget.
 func (c *Choice) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(c.content) }
 
 // Tabs is a bar of tabs. Its owner shows what belongs to each.
@@ -111,6 +129,7 @@ func (t *Tabs) Choose(i int) {
 	t.changed(i)
 }
 
+// CreateRenderer implements fyne.Widget.
 func (t *Tabs) CreateRenderer() fyne.WidgetRenderer {
 	row := Row(Gap / 2)
 	for _, tab := range t.tabs {

@@ -37,10 +37,13 @@ func (s *Switch) Set(on bool) {
 	}
 }
 
+// Tapped implements fyne.Tappable.
 func (s *Switch) Tapped(*fyne.PointEvent) { s.request(!s.on) }
 
+// Cursor implements desktop.Cursorable.
 func (*Switch) Cursor() desktop.Cursor { return desktop.PointerCursor }
 
+// CreateRenderer implements fyne.Widget.
 func (s *Switch) CreateRenderer() fyne.WidgetRenderer {
 	r := &toggleRenderer{toggle: s}
 	r.Refresh()
@@ -58,19 +61,24 @@ func NewToggle(request func(on bool)) *Toggle {
 	return t
 }
 
+// TypedRune implements fyne.Focusable.
 func (t *Toggle) TypedRune(r rune) {
 	if r == ' ' {
 		t.Tapped(nil)
 	}
 }
 
+// TypedKey implements fyne.Focusable.
 func (t *Toggle) TypedKey(key *fyne.KeyEvent) { PassKey(t, key) }
 
+// FocusGained implements fyne.Focusable.
 func (t *Toggle) FocusGained() {
 	t.focused = true
 	t.Refresh()
+	followFocus(t)
 }
 
+// FocusLost implements fyne.Focusable.
 func (t *Toggle) FocusLost() {
 	t.focused = false
 	t.Refresh()

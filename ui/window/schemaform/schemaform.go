@@ -63,6 +63,15 @@ func (r row) check() error {
 // Content is the form, with no padding.
 func (f *Form) Content() fyne.CanvasObject { return f.content }
 
+// OnEnter has Enter in a field of one line call submit.
+func (f *Form) OnEnter(submit func()) {
+	for _, r := range f.rows {
+		if entry, ok := r.view.Control.(*kit.Entry); ok && !entry.MultiLine {
+			entry.OnSubmitted = func(string) { submit() }
+		}
+	}
+}
+
 // HasFields is false for a schema that takes nothing, or only JSON.
 func (f *Form) HasFields() bool { return len(f.rows) > 0 }
 

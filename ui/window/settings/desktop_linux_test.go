@@ -52,14 +52,14 @@ func TestFoldersOpenInTheFileManager(t *testing.T) {
 	harness.Check(t, os.WriteFile(filepath.Join(tools, "xdg-open"), []byte("#!/bin/sh\n[ -d \"$1\" ] && echo \"$1\" >>\"$0.log\"\n"), 0o700))
 	t.Setenv("PATH", tools)
 	t.Setenv("DISPLAY", "unused")
-	var opened string
+	var opened strings.Builder
 	buttons := slices.DeleteFunc(windowtest.Find[*kit.Button](s.Top()), func(b *kit.Button) bool { return b.Text != "Open" })
 	for i, folder := range []string{string(home.Dir), home.Dir.Logs()} {
 		buttons[i].Tapped(nil)
-		opened += folder + "/\n"
+		opened.WriteString(folder + "/\n")
 		s.WaitFor(folder+" to open", func() bool {
 			log, _ := os.ReadFile(filepath.Join(tools, "xdg-open.log"))
-			return string(log) == opened
+			return string(log) == opened.String()
 		})
 	}
 }

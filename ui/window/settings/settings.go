@@ -48,7 +48,7 @@ func New(env *kit.Env) kit.Pane {
 			kit.Setting("Config folder", p.home, p.folderButton(func() string { return p.settings.Home })),
 			kit.Setting("Log folder", p.logs, p.folderButton(func() string { return p.settings.Logs })),
 			kit.Setting("Diagnostics", kit.NewParagraph("A check of this installation for a bug report, with secrets masked."), p.reportButton()),
-			kit.Setting("Patchbay", p.version, kit.NewButton("Quit…", nil, p.quit)),
+			kit.Setting("Patchbay", p.version, kit.NewButton("Quit…", nil, env.ConfirmQuit)),
 		),
 	))
 	return p
@@ -131,10 +131,4 @@ func (p *pane) reportButton() *kit.Button {
 		})
 	})
 	return button
-}
-
-func (p *pane) quit() {
-	p.env.Confirm("Quit Patchbay?", "Its servers stop, and editors lose their tools until you start it again.", "Quit", func() {
-		kit.Do(p.env.Tasks, nil, p.env.Gateway.Quit, p.env.Report)
-	})
 }

@@ -73,7 +73,7 @@ func (b *browser) Content() fyne.CanvasObject { return b.contents }
 func (b *browser) Show(server api.Server) {
 	if server.Name != b.server {
 		b.source.stop()
-		b.server, b.items, b.haystacks = server.Name, nil, nil
+		b.server, b.items, b.haystacks, b.matches = server.Name, nil, nil, nil
 		b.showListing()
 		b.tell()
 		b.loading.SetBusy(true)
@@ -124,10 +124,10 @@ func (b *browser) load(catalog api.Catalog, err error) {
 }
 
 func (b *browser) filter() {
-	words := strings.Fields(strings.ToLower(b.search.Text))
+	query := kit.NewQuery(b.search.Text)
 	b.matches = b.matches[:0]
 	for i, haystack := range b.haystacks {
-		if containsAll(haystack, words) {
+		if query.Matches(haystack) {
 			b.matches = append(b.matches, i)
 		}
 	}
@@ -144,23 +144,15 @@ func (b *browser) filter() {
 	b.listing.Refresh()
 }
 
-func containsAll(text string, words []string) bool {
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
-}
-
 func (b *browser) choose(row int) {
+	const overhang = 12 // Room in the margins for the scroll bar, and for a tab's ring.
 	p := b.subject.open(b.matches[row])
 	back := kit.NewButton("Back", theme.NavigateBackIcon(), b.back).Quiet()
 	heading := kit.Row(kit.Gap, back, kit.Grow(kit.NewLine(p.title).Heading()))
 	if p.control != nil {
 		heading.Add(p.control)
 	}
-	b.env.Stage(b.showing, kit.Above(kit.Gap, heading, kit.Scroll(kit.Pad(0, 12, kit.Gap, 0, p.body))))
+	b.env.Stage(b.showing, kit.Above(kit.Gap, heading, kit.Inset(0, -overhang, kit.Scroll(kit.Pad(0, overhang, kit.Gap, overhang, p.body)))))
 	b.env.Focus(back)
 }
 

@@ -41,7 +41,7 @@ func newToolPage(env *kit.Env, server string, tool api.Tool, request func(on boo
 		parts = append(parts, "Output schema")
 	}
 	p.tabs = kit.NewTabs(func(int) { p.update(p.tool) }, parts...)
-	p.content = kit.Column(12, p.warning, p.description, p.facts, kit.Pad(0, 0, 0, kit.Gap, p.tabs), p.tester.content, p.schema)
+	p.content = kit.Column(12, p.warning, p.description, p.facts, p.tabs, p.tester.content, p.schema)
 	p.update(tool)
 	return p
 }

@@ -46,6 +46,7 @@ func newTester(env *kit.Env, server string) *tester {
 func (t *tester) update(tool api.Tool) {
 	if t.form == nil || !bytes.Equal(tool.InputSchema, t.tool.InputSchema) {
 		t.form = schemaform.New(tool.InputSchema)
+		t.form.OnEnter(func() { t.call.Tapped(nil) })
 		t.slot.Objects = []fyne.CanvasObject{t.form.Content()}
 		kit.SetVisible(t.slot, t.form.HasFields() || t.form.Raw())
 		kit.SetVisible(t.raw, t.form.HasFields())

@@ -181,3 +181,25 @@ func BenchmarkSearchIn10000Tools(b *testing.B) {
 		tools.search.SetText(fmt.Sprint("tool_", i%100))
 	}
 }
+
+func TestTurningToAnotherServerLeavesTheOpenTool(t *testing.T) {
+	first, second := harness.NewSDKServer(t, "legacy"), harness.NewSDKServer(t, "legacy")
+	first.Echo("read", "", `{"type":"object","properties":{"row":{"type":"string"}}}`)
+	second.Echo("write", "", anyObject)
+	home := harness.Serve(t, harness.Config{Servers: harness.Servers{"first": first.Entry, "second": second.Entry}})
+	s, chosen := windowtest.New(t, home.API), "first"
+	tools := New(s.Env)
+	s.SetContent(tools.Content())
+	s.Follow(func(api.Status) { tools.Show(api.Server{Name: chosen}) })
+	s.Press("read")
+	s.Type("row", "seven")
+	s.Key(fyne.KeyReturn)
+	s.WaitForText(`"row": "seven"`)
+
+	chosen = "second"
+	tools.Show(api.Server{Name: chosen})
+	s.WaitForText("write")
+	if s.Shows("seven") {
+		t.Errorf("the first server's call is still shown: %q", s.Texts())
+	}
+}

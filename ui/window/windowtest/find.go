@@ -47,6 +47,8 @@ func TextsOf(root fyne.CanvasObject) []string {
 	var texts []string
 	walk(root, func(object fyne.CanvasObject) bool {
 		switch object := object.(type) {
+		case *kit.Label:
+			texts = append(texts, object.Text())
 		case *widget.Label:
 			texts = append(texts, object.Text)
 		case *canvas.Text:
