@@ -54,6 +54,9 @@ func (j job) connectFile(ctx context.Context, path string, t target, how api.Con
 	if !slices.Contains(j.files(), path) {
 		return change, refusal(path, errNotItsFile)
 	}
+	if err := j.checkUnshared(path); err != nil {
+		return change, err
+	}
 	j.editor = j.editor.in(path)
 	err = retrying(func() (err error) {
 		change, err = j.connect(ctx, path, t, how)
@@ -63,6 +66,25 @@ func (j job) connectFile(ctx context.Context, path string, t target, how api.Con
 		return change, err
 	}
 	return change, j.refusalWithSnippet(path, t, err)
+}
+
+// checkUnshared minds people who link two editors to one file. It has room for one entry of
+// ours, and Claude Desktop may erase all its servers if that has a URL.
+func (j job) checkUnshared(path string) error {
+	for _, other := range table {
+		if other.ID == j.editor.ID || !slices.Equal(other.Section.Path, j.editor.Section.Path) || other.OwnFile(j.machine, path) == "" {
+			continue
+		}
+		refused := &api.Error{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("%s is the file of %s too", path, other.Name)}
+		if record := j.records.Editors[other.ID]; record != nil && !record.ConnectedAt.IsZero() {
+			refused.Hint = "That is connected, and its entry serves both."
+			return refused
+		} else if other.Transport() == api.Stdio && j.editor.Transport() == api.HTTP {
+			refused.Hint = fmt.Sprintf("Run `patchbay connect %s`, whose entry serves both.", other.ID)
+			return refused
+		}
+	}
+	return nil
 }
 
 func (j job) newChange() api.EditorChange {

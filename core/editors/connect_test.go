@@ -164,6 +164,24 @@ func TestSomeoneElsesEntryIsReplacedOnlyOnRequest(t *testing.T) {
 	r.wantText(original + "\n")
 }
 
+func TestAFileThatEditorsShareGetsOneEntryThatAllCanRead(t *testing.T) {
+	r := newRig(t, "claude-desktop")
+	original := r.save(r.fixture())
+	link := r.machine.home(".cursor/mcp.json")
+	r.must(errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(r.path(), link)))
+	for _, hint := range []string{"connect claude-desktop", "is connected"} {
+		before := r.text()
+		_, err := r.Connect(t.Context(), "cursor", api.Connecting{})
+		if refused, ok := errors.AsType[*api.Error](err); !ok || !strings.Contains(refused.Hint, hint) {
+			t.Fatalf("got %v, want the hint %q", err, hint)
+		}
+		r.wantText(before)
+		r.connect()
+	}
+	r.disconnect()
+	r.wantText(original)
+}
+
 func TestLinksAndModesAreKept(t *testing.T) {
 	r := newRig(t, "zed")
 	target := filepath.Join(r.machine.Home, "dotfiles", "zed.json")

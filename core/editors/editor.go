@@ -79,6 +79,17 @@ func (e Editor) Found(m Machine) bool {
 	return exists(file) || folder != filepath.Clean(m.Home) && exists(folder) || e.command != "" && m.HasCommand(e.command)
 }
 
+// OwnFile returns the one of Files that a path leads to, by way of links or not, or "".
+func (e Editor) OwnFile(m Machine, path string) string {
+	info, err := os.Stat(path)
+	for _, file := range e.Files(m) {
+		if own, ownErr := os.Stat(file); err == nil && ownErr == nil && os.SameFile(own, info) {
+			return file
+		}
+	}
+	return ""
+}
+
 // in returns the editor as it is with one of its files.
 func (e Editor) in(file string) Editor {
 	e.entry = cmp.Or(e.entryByFolder[filepath.Base(filepath.Dir(file))], e.entry)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"path/filepath"
@@ -73,14 +74,9 @@ func (m *Manager) run(ctx context.Context, id string, preview bool, work func(jo
 		return &api.Error{Status: http.StatusNotFound, Message: err.Error()}
 	}
 	if !preview {
-		if err := m.home.Create(); err != nil {
+		lock, err := m.lock(ctx, "editors.lock")
+		if err != nil {
 			return err
-		}
-		ctx, cancel := context.WithTimeout(ctx, lockPatience)
-		defer cancel()
-		lock := flock.New(m.homeFile("editors.lock"))
-		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-			return fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 		}
 		defer lock.Close()
 	}
@@ -89,6 +85,24 @@ func (m *Manager) run(ctx context.Context, id string, preview bool, work func(jo
 		return err
 	}
 	return work(job{m, editor, all, all.of(editor.ID)})
+}
+
+// LockImport waits for any other import of this home to end. Two at once could pick one name for different secrets.
+func (m *Manager) LockImport(ctx context.Context) (io.Closer, error) {
+	return m.lock(ctx, "import.lock")
+}
+
+func (m *Manager) lock(ctx context.Context, name string) (io.Closer, error) {
+	if err := m.home.Create(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	lock := flock.New(m.homeFile(name))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+	}
+	return lock, nil
 }
 
 func (m *Manager) homeFile(name string) string { return filepath.Join(string(m.home), name) }

@@ -40,6 +40,11 @@ func (im *Importer) PlanImport(ctx context.Context, request api.ImportRequest) (
 // Import adds all of the plan's servers or, with an error, none. Only then does
 // it touch editors' files, and what fails there is in the result's Failures.
 func (im *Importer) Import(ctx context.Context, request api.ImportRequest) (api.ImportPlan, error) {
+	lock, err := im.Editors.LockImport(ctx)
+	if err != nil {
+		return api.ImportPlan{}, err
+	}
+	defer lock.Close()
 	p, err := im.plan(ctx, request)
 	switch {
 	case err != nil:
@@ -78,7 +83,7 @@ func (im *Importer) add(ctx context.Context, p *plan) error {
 	return err
 }
 
-// forget deletes the secrets of a failed import, unless one that ran beside it has come to use them.
+// forget deletes the secrets of a failed import, unless the config has come to use them meanwhile.
 func (im *Importer) forget(ctx context.Context, names []string) {
 	entries, _ := im.Config.Entries()
 	for _, name := range names {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"patchbay/core/api"
@@ -220,6 +222,28 @@ func TestAFailedImportLeavesNothingBehind(t *testing.T) {
 	_, err := r.Import(t.Context(), api.ImportRequest{})
 	if names, _ := r.Secrets.Names(t.Context()); err == nil || len(names) > 0 || r.config() != "" {
 		t.Errorf("got %v, the secrets %q and the config %.100s", err, names, r.config())
+	}
+}
+
+func TestImportsAtOnceKeepEachKeyWithItsServer(t *testing.T) {
+	r := newRig(t)
+	ids := []string{"cursor", "zed", "cline", "junie"}
+	var imports sync.WaitGroup
+	for _, id := range ids {
+		r.editor(id, fmt.Sprintf(`"a": {"command": %q, "env": {"KEY": "key-of-%[1]s"}}`, id))
+		imports.Go(func() {
+			if _, err := r.Import(t.Context(), api.ImportRequest{Editor: id}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	imports.Wait()
+	pairs := regexp.MustCompile(`"command":"(\w+)".*secret:([\w-]+)`).FindAllStringSubmatch(r.config(), -1)
+	if len(pairs) != len(ids) {
+		t.Errorf("the config holds %s", r.config())
+	}
+	for _, pair := range pairs {
+		r.expectSecret(pair[2], "key-of-"+pair[1])
 	}
 }
 

@@ -101,10 +101,8 @@ var userFiles = map[string]dialect.Dialect{
 
 func (im *Importer) readFile(file string) *source {
 	for _, editor := range editors.All() {
-		for _, own := range editor.Files(im.Machine) {
-			if isSameFile(own, file) {
-				return load(&source{editor: editor.ID, name: editor.Name, file: own}, dialect.Dialect(editor.ID))
-			}
+		if own := editor.OwnFile(im.Machine, file); own != "" {
+			return load(&source{editor: editor.ID, name: editor.Name, file: own}, dialect.Dialect(editor.ID))
 		}
 	}
 	d, project := userFiles[filepath.Base(file)], ""
@@ -123,12 +121,6 @@ func (im *Importer) readFile(file string) *source {
 		}
 	}
 	return src
-}
-
-func isSameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 func load(src *source, d dialect.Dialect) *source {
