@@ -77,13 +77,17 @@ func showcase(t *testing.T) harness.Servers {
 
 func makeCalls(t *testing.T, home *harness.Home) {
 	t.Helper()
-	editor := home.Connect("/mcp/everything")
-	for i := range 24 {
-		editor.Call("echo", `{"message": "`+strings.Repeat("hello ", 1+i*i*i%4000)+`"}`)
-		editor.Call("get-sum", `{"a": 2, "b": 40}`)
+	cursor, claude := home.ConnectAs("cursor", "/mcp"), home.ConnectAs("claude-code", "/mcp")
+	for i := range 12 {
+		cursor.Call("everything__echo", `{"message": "`+strings.Repeat("hello ", 1+i*i*i*i%4000)+`"}`)
+		claude.Call("memory__search_nodes", `{"query": "release"}`)
+		claude.Call("everything__get-sum", `{"a": 2, "b": 40}`)
+		if i%3 == 0 {
+			cursor.Call("files__list_allowed_directories", "{}")
+		}
 	}
-	_, _ = editor.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "get-sum"}}) // It is to fail.
-	home.Connect("/mcp/memory").Call("read_graph", "{}")
+	_, _ = cursor.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "everything__get-sum"}}) // It is to fail.
+	claude.Call("memory__read_graph", "{}")
 }
 
 // TestScreenshotsOfEveryPane visits every page with real servers behind it. It
@@ -93,6 +97,10 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		t.Setenv(windowtest.ShotsVar, cmp.Or(os.Getenv(windowtest.ShotsVar), t.TempDir()))
 	}
 	home := harness.Serve(t, harness.Config{Servers: showcase(t)})
+	for _, folder := range []string{".cursor", ".codex", ".gemini"} {
+		harness.Check(t, os.Mkdir(filepath.Join(home.User, folder), 0o700))
+	}
+	home.Run("connect", "cursor", "--yes")
 	makeCalls(t, home)
 	s := openTwin(t, home, kit.ThemeLight)
 	s.Sizes = [2]fyne.Size{{Width: 1080, Height: 680}, {Width: 860, Height: 500}}
@@ -108,7 +116,7 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		{"resources", api.Place{}, "Resources and prompts", ".md"},
 		{"edit", api.Place{Pane: api.PaneEdit, Server: "memory"}, "", "MEMORY_FILE_PATH"},
 		{"add", api.Place{Pane: api.PaneAdd}, "", "Paste"},
-		{"editors", api.Place{Pane: api.PaneEditors}, "", "Cursor"},
+		{"editors", api.Place{Pane: api.PaneEditors}, "", "Seen just now"},
 		{"activity", api.Place{Pane: api.PaneActivity}, "", "read_graph"},
 		{"logs", api.Place{Pane: api.PaneLogs}, "", "Ready"},
 		{"settings", api.Place{Pane: api.PaneSettings}, "", home.Dir.Logs()},

@@ -19,7 +19,6 @@ import (
 
 	"fyne.io/fyne/v2"
 
-	"patchbay/core/api"
 	"patchbay/e2e/harness"
 	"patchbay/ui/window"
 	"patchbay/ui/window/kit"
@@ -118,7 +117,7 @@ func TestAPersonAddsTogglesReadsAndCallsWithTheMouse(t *testing.T) {
 	p.clickUntil("Add server", "the server to be added", func() bool { return len(d.Status().Servers) == 1 })
 	tray.await("greeter — Running")
 
-	p.twin.Env.Go(api.Place{Server: "greeter"})
+	p.twin.Press("Cancel")
 	p.twin.WaitForText("Running")
 	toggle := windowtest.Find[*kit.Switch](p.twin.Top())[0]
 	p.click(toggle)

@@ -21,7 +21,13 @@ type Client struct {
 // Options are mcp-go's; without any it picks the newest revision on offer.
 func (h *Home) Connect(route string, options ...client.ClientOption) *Client {
 	h.t.Helper()
-	headers := map[string]string{"Authorization": "Bearer " + h.Token("e2e")}
+	return h.ConnectAs("e2e", route, options...)
+}
+
+// ConnectAs is Connect for a client of another name.
+func (h *Home) ConnectAs(name, route string, options ...client.ClientOption) *Client {
+	h.t.Helper()
+	headers := map[string]string{"Authorization": "Bearer " + h.Token(name)}
 	link, err := transport.NewStreamableHTTP(h.URL(route), transport.WithHTTPHeaders(headers))
 	Check(h.t, err)
 	c := client.NewClient(link, options...)
@@ -29,7 +35,7 @@ func (h *Home) Connect(route string, options ...client.ClientOption) *Client {
 	h.t.Cleanup(func() { _ = c.Close() })
 
 	var hello mcp.InitializeRequest
-	hello.Params.ClientInfo = mcp.Implementation{Name: "e2e", Version: "1"}
+	hello.Params.ClientInfo = mcp.Implementation{Name: name, Version: "1"}
 	_, err = c.Initialize(Context(h.t), hello)
 	Check(h.t, err)
 	return &Client{Client: c, t: h.t}

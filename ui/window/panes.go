@@ -41,17 +41,31 @@ func (w *window) goTo(place api.Place) {
 		return
 	}
 	pane, section := w.paneAt(cmp.Or(place.Pane, api.PaneServers), place.Server)
-	if pane == nil {
-		return
+	if pane != nil {
+		w.leave(func() { w.turnTo(pane, section, place.Server) })
 	}
+}
+
+// leave asks first if the pane in sight holds changes that would be lost.
+func (w *window) leave(then func()) {
+	if draft, ok := w.pane.(kit.Draft); !ok || !draft.Unsaved() {
+		then()
+	} else if !w.env.HasDialog() {
+		w.env.Confirm("Discard your changes?", "What you entered on this page has not been saved.", "Discard", then)
+	}
+}
+
+func (w *window) close() { w.leave(w.env.Frame.Close) }
+
+func (w *window) turnTo(pane kit.Pane, section api.Pane, server string) {
 	if pane != w.pane {
 		w.hidePane()
 		w.pane = pane
 		w.banners.setFailure(nil)
 		w.navigation.mark(section)
 	}
-	if chooser, ok := pane.(kit.Chooser); ok && place.Server != "" {
-		chooser.Choose(place.Server)
+	if chooser, ok := pane.(kit.Chooser); ok && server != "" {
+		chooser.Choose(server)
 	}
 	w.showPane()
 }
@@ -99,7 +113,7 @@ func (w *window) addShortcuts() {
 	}
 	add(fyne.KeyN, open(api.PaneAdd))
 	add(fyne.KeyComma, open(api.PaneSettings))
-	add(fyne.KeyW, func() { w.env.Frame.Close() })
+	add(fyne.KeyW, w.close)
 	add(fyne.KeyF, func() {
 		if searcher, ok := w.pane.(kit.Searcher); ok && w.connected {
 			searcher.FocusSearch()

@@ -72,14 +72,15 @@ func newWindow(env *kit.Env, options Options) *window {
 	w := &window{env: env, preferences: openPreferences(options.PreferencesPath, env.Tasks), panes: map[api.Pane]kit.Pane{}, stage: container.NewStack()}
 	env.SetTheme(w.preferences.Theme)
 	env.OnThemeChosen = w.preferences.setTheme
-	w.navigation = newNavigation(env, w.goTo, w.quit)
-	w.banners = newBanners(w.stage, w.preferences, w.quit)
+	w.navigation = newNavigation(env, w.goTo, env.ConfirmQuit)
+	w.banners = newBanners(w.stage, w.preferences, env.ConfirmQuit)
 	env.Go, env.Report = w.goTo, w.banners.setFailure
 	w.outage, w.prompter = newOutagePage(env), prompt.New(env)
 
 	size := fyne.NewSize(w.preferences.Width, w.preferences.Height)
 	env.Frame.SetContent(container.New(frameLayout{w.preferences.setSize}, kit.Beside(navigationWidth, w.navigation.content, w.banners.content)))
 	env.Frame.Resize(size)
+	env.Frame.SetCloseIntercept(w.close)
 	w.addShortcuts()
 	w.goTo(api.Place{Pane: api.PaneServers})
 	w.goTo(options.Place)
@@ -138,12 +139,6 @@ func (w *window) show(next news) {
 	w.banners.setStatus(w.status, w.connected)
 	w.prompter.Show(w.status)
 	w.showPane()
-}
-
-func (w *window) quit() {
-	w.env.Confirm("Quit Patchbay?", "Its servers stop, and your editors lose their tools until you start it again.", "Quit", func() {
-		kit.Do(w.env.Tasks, nil, w.env.Gateway.Quit, w.env.Report)
-	})
 }
 
 // frameLayout holds the window to its least size, whatever a pane asks for, and tells of each new size.

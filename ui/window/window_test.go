@@ -225,3 +225,24 @@ func TestServersTextStaysTextAndCannotStretchTheWindow(t *testing.T) {
 		t.Errorf("the window is %v, of which the pane has %v", size, room)
 	}
 }
+
+func TestLeavingAChangedFormAsksFirst(t *testing.T) {
+	const question = "Discard your changes?"
+	s := open(t, serve(t, "alpha"), nil)
+	s.Press("Edit")
+	s.Type("Name", "beta")
+	for _, key := range []fyne.KeyName{fyne.Key4, fyne.KeyW} {
+		s.Shortcut(key)
+		s.WaitForText(question)
+		s.Key(fyne.KeyEscape)
+	}
+	if s.frame.closed || s.Entry("Name").Text != "beta" {
+		t.Fatalf("the change is lost: %q", s.Texts())
+	}
+	s.Shortcut(fyne.KeyN)
+	s.Press("Discard")
+	s.WaitForText("Paste")
+	if s.Shortcut(fyne.Key1); s.Shows(question) {
+		t.Error("it asks about a form that was not touched")
+	}
+}

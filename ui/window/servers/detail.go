@@ -41,7 +41,11 @@ type detail struct {
 
 func newDetail(env *kit.Env, actions *actions) *detail {
 	d := &detail{env: env, stage: container.NewStack(), name: kit.NewLine("").Title(), state: kit.NewLine("").Muted(), dot: kit.NewDot(kit.ToneMuted)}
-	d.bar = kit.NewTabs(func(int) { d.showTab() }, "Overview", "Tools", "Resources and prompts", "Logs")
+	d.bar = kit.NewTabs(func(int) {
+		if d.inSight != nil {
+			d.showTab()
+		}
+	}, "Overview", "Tools", "Resources and prompts", "Logs")
 	d.overview = newOverview(env, actions, func() { d.bar.Choose(logsTab) })
 	d.tabs = []kit.ServerTab{overviewTab: d.overview, toolsTab: tools.New(env), resourcesTab: tools.NewResources(env), logsTab: logs.NewTab(env)}
 	d.pages = []fyne.CanvasObject{d.overview.Content()}

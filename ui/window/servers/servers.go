@@ -33,7 +33,9 @@ type pane struct {
 	listed []api.Server
 	// chosen is a name, so that the choice outlasts edits, searches and outages.
 	chosen string
-	shown  bool
+	// awaited is a server that the window was sent to, which may be so new that no status has it yet.
+	awaited string
+	shown   bool
 }
 
 // New returns the Servers pane.
@@ -63,8 +65,11 @@ func New(env *kit.Env) kit.Pane {
 
 func (p *pane) Content() fyne.CanvasObject { return p.stage }
 
+// Choose turns to the overview, which is where a failure shows.
 func (p *pane) Choose(server string) {
-	p.chosen = server
+	p.chosen, p.awaited = server, server
+	p.detail.hide()
+	p.detail.bar.Choose(overviewTab)
 	p.search.SetText("")
 }
 
@@ -108,12 +113,18 @@ func (p *pane) update() {
 		return
 	}
 	p.env.Stage(p.side, p.detail.content)
-	i := slices.IndexFunc(p.listed, func(server api.Server) bool { return server.Name == p.chosen })
-	if i = max(0, i); i == p.list.Selected() {
+	if p.indexOf(p.awaited) >= 0 {
+		p.chosen, p.awaited = p.awaited, ""
+	}
+	if i := max(0, p.indexOf(p.chosen)); i == p.list.Selected() {
 		p.showDetail(p.listed[i])
 	} else {
 		p.list.Select(i)
 	}
+}
+
+func (p *pane) indexOf(name string) int {
+	return slices.IndexFunc(p.listed, func(server api.Server) bool { return server.Name == name })
 }
 
 func (p *pane) showDetail(server api.Server) {
@@ -123,14 +134,13 @@ func (p *pane) showDetail(server api.Server) {
 
 // matching returns the servers in whose name, description or state every word of the query is found.
 func matching(servers []api.Server, query string) []api.Server {
-	words := strings.Fields(strings.ToLower(query))
+	words := kit.NewQuery(query)
 	if len(words) == 0 {
 		return servers
 	}
 	var found []api.Server
 	for _, server := range servers {
-		text := strings.ToLower(server.Name + "\n" + server.Description + "\n" + server.Summary())
-		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+		if words.Matches(strings.ToLower(server.Name + "\n" + server.Description + "\n" + server.Summary())) {
 			found = append(found, server)
 		}
 	}

@@ -195,3 +195,13 @@ func BenchmarkStatusOfAThousandServers(b *testing.B) {
 		p.Show(status)
 	}
 }
+
+func TestAServerJustSavedIsShownOnceAStatusHasIt(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha"))
+	s.Press("Logs")
+	s.Hide()
+	s.Choose("beta")
+	s.Show(s.Status)
+	s.home.WriteConfig(harness.Config{Servers: harness.Greeters(t, "alpha", "beta")})
+	s.WaitForText("/mcp/beta")
+}
