@@ -105,7 +105,9 @@ func (a *alerts) release(now time.Time) {
 		shared.gathered = true
 	}
 	for _, member := range a.burst {
-		member.banner = shared
+		if member.banner = shared; shared.click == showServer {
+			shared.click = member.clickAmongOthers()
+		}
 	}
 }
 

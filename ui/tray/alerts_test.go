@@ -76,6 +76,31 @@ func TestACauseThatPassesAtOnceIsNeverTold(t *testing.T) {
 	d.expect(statusOf(), 0)
 }
 
+func TestEachHeldCallIsToldWithoutItsArguments(t *testing.T) {
+	const title = "cursor wants to call wipe on db"
+	held := func(ids ...string) api.Status {
+		status := statusOf(dead("git", api.Crashed))
+		for _, id := range ids {
+			status.Approvals = append(status.Approvals, api.Approval{ID: id, Client: "cursor", Server: "db", Tool: "wipe", Arguments: `{"who":"Ada"}`})
+		}
+		return status
+	}
+	d := newDesk(t)
+	d.expect(held("a"), 1, title)
+	d.expect(held("b"), 2, title)
+	d.expect(held("b", "c", "d"), 3, "Patchbay needs you")
+	d.expect(held(), 3)
+	for _, b := range d.seen {
+		if strings.Contains(b.Title+b.Body, "Ada") || b.click.pane != api.PaneApprovals {
+			t.Errorf("got %+v", b)
+		}
+	}
+	rows := needRows(needsOf(held("a", "b", "c", "d", "e")))
+	if rows[0].label != "⚠ Approve or deny wipe on db…" || rows[len(rows)-1].click != showApprovals {
+		t.Errorf("the menu has %+v", rows)
+	}
+}
+
 func TestManyCausesAreGathered(t *testing.T) {
 	const gathered = "Patchbay needs you"
 	var servers []api.Server

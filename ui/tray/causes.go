@@ -21,7 +21,7 @@ const (
 type cause struct {
 	name string
 	find func(api.Status) []subject
-	// In item, title and body, NAME stands for the server and DETAIL for the subject's detail.
+	// In item, title and body, NAME stands for the server, and DETAIL, CLIENT and TOOL for the subject's.
 	item, title, body string
 	urgency           urgency
 	// mend is what a click does. It is given the subject's server.
@@ -33,13 +33,21 @@ type cause struct {
 // subject is one occurrence of a cause. Its id stays the same for as long as it lasts.
 type subject struct {
 	id, server, detail string
+	client, tool       string
 	since              time.Time
 }
 
-var showServer = click{command: openWindow, pane: api.PaneServers}
+var (
+	showServer    = click{command: openWindow, pane: api.PaneServers}
+	showApprovals = click{command: openWindow, pane: api.PaneApprovals}
+)
 
 // causes are in the order in which the menu lists them.
 var causes = []cause{
+	{
+		name: "approval", find: approvals, urgency: opensWindow, mend: showApprovals,
+		item: "Approve or deny TOOL on NAME…", title: "CLIENT wants to call TOOL on NAME", body: "The call is waiting for your approval.",
+	},
 	{
 		name: "question", find: questions, urgency: opensWindow, mend: click{command: openWindow},
 		item: "Answer a question from NAME…", title: "NAME has a question", body: "It is waiting for your answer.",
@@ -87,6 +95,14 @@ func serversThat(match func(api.Server) bool) func(api.Status) []subject {
 	}
 }
 
+// approvals leaves the arguments out, as lock screens show notifications.
+func approvals(status api.Status) (found []subject) {
+	for _, a := range status.Approvals {
+		found = append(found, subject{id: a.ID, server: a.Server, client: a.Client, tool: a.Tool})
+	}
+	return found
+}
+
 // questions leaves the message out: only the window shows clearly whose words they are.
 func questions(status api.Status) (found []subject) {
 	for _, q := range status.Questions {
@@ -125,6 +141,17 @@ func (n need) click() click {
 	return mend
 }
 
+// clickAmongOthers is that of an item or a notification that stands for n and more.
+func (n need) clickAmongOthers() click {
+	if n.mend == showApprovals {
+		return showApprovals
+	}
+	return showServer
+}
+
 func (n need) words(text string) string {
-	return strings.NewReplacer("NAME", shortName(n.server), "DETAIL", shorten(api.PrintableLine(n.detail), maxDetail)).Replace(text)
+	return strings.NewReplacer(
+		"NAME", shortName(n.server), "DETAIL", shorten(api.PrintableLine(n.detail), maxDetail),
+		"CLIENT", shortName(n.client), "TOOL", shortName(n.tool),
+	).Replace(text)
 }

@@ -141,7 +141,7 @@ func count(servers []api.Server, state api.State) (n int) {
 func needRows(needs []need) (rows []row) {
 	for i, n := range needs {
 		if i == maxNeeds-1 && len(needs) > maxNeeds {
-			return append(rows, row{label: fmt.Sprintf("⚠ %d more need you…", len(needs)-i), click: showServer})
+			return append(rows, row{label: fmt.Sprintf("⚠ %d more need you…", len(needs)-i), click: n.clickAmongOthers()})
 		}
 		rows = append(rows, row{label: "⚠ " + n.words(n.item), click: n.click()})
 	}

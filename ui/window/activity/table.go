@@ -17,7 +17,14 @@ type column struct {
 	title        string
 	width, share float32
 	trailing     bool
+	// spare is left out of a table that is narrower than roomy.
+	spare bool
 }
+
+const (
+	roomy         = 720
+	verdictColumn = 6
+)
 
 var columns = []column{
 	{title: "Time", width: 84},
@@ -25,8 +32,9 @@ var columns = []column{
 	{title: "Server", share: 3},
 	{title: "Tool", share: 5},
 	{title: "Took", width: 66, trailing: true},
-	{title: "Size", width: 56, trailing: true},
-	{title: "Outcome", width: 116},
+	{title: "Size", width: 56, trailing: true, spare: true},
+	verdictColumn: {title: "Verdict", width: 90},
+	{title: "Outcome", width: 108},
 }
 
 // table lists calls, the newest on top. It has widgets only for the rows in sight.
@@ -52,7 +60,7 @@ func newTable(calls *history, chosen func(api.Call), reachedEnd func()) *table {
 	for i, c := range columns {
 		titles[i] = c.label(c.title).Muted().Small()
 	}
-	titles[len(titles)-1] = kit.Pad(0, 0, 0, kit.Gap, titles[len(titles)-1])
+	titles[verdictColumn] = kit.Pad(0, 0, 0, kit.Gap, titles[verdictColumn])
 	return &table{list: list, content: kit.Above(0, cells(titles), kit.NewRule(), list)}
 }
 
@@ -88,7 +96,8 @@ func newRow() *row {
 		r.labels, objects[i] = append(r.labels, label), label
 	}
 	last := len(objects) - 1
-	objects[last] = kit.Pad(0, 0, 0, kit.Gap, kit.Row(kit.Gap-2, r.dot, kit.Grow(objects[last])))
+	objects[last] = kit.Row(kit.Gap-2, r.dot, kit.Grow(objects[last]))
+	objects[verdictColumn] = kit.Pad(0, 0, 0, kit.Gap, objects[verdictColumn])
 	r.content = cells(objects)
 	r.ExtendBaseWidget(r)
 	return r
@@ -99,11 +108,21 @@ func (r *row) CreateRenderer() fyne.WidgetRenderer { return kit.Render(r, r.cont
 func (r *row) set(c api.Call) {
 	for i, text := range []string{
 		kit.Clock(c.Time.Local(), time.Now()), c.Client, cmp.Or(c.Server, "–"), c.Subject(),
-		c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(),
+		c.Duration.String(), api.ByteSize(c.ResponseBytes), verdict(c), c.Outcome.Words(),
 	} {
 		r.labels[i].SetText(text)
 	}
+	r.labels[verdictColumn].SetTone(verdictTones[c.Verdict])
 	r.dot.SetTone(tone(c.Outcome))
+}
+
+var verdictTones = map[api.RuleVerdict]kit.Tone{"": kit.ToneMuted, api.Allow: kit.ToneMuted, api.Ask: kit.ToneWarning, api.Deny: kit.ToneBad}
+
+func verdict(c api.Call) string {
+	if c.Verdict == "" {
+		return "–"
+	}
+	return c.Words()
 }
 
 func tone(outcome api.Outcome) kit.Tone {
@@ -134,10 +153,15 @@ func (columnLayout) MinSize(objects []fyne.CanvasObject) fyne.Size {
 func (columnLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	var shares, x float32
 	left := size.Width + kit.Gap
-	for _, c := range columns {
-		left, shares = left-c.width-kit.Gap, shares+c.share
+	for i, c := range columns {
+		if kit.SetVisible(objects[i], !c.spare || size.Width >= roomy); objects[i].Visible() {
+			left, shares = left-c.width-kit.Gap, shares+c.share
+		}
 	}
 	for i, c := range columns {
+		if !objects[i].Visible() {
+			continue
+		}
 		width := c.width + max(0, left)*c.share/shares
 		objects[i].Move(fyne.NewPos(x, 0))
 		objects[i].Resize(fyne.NewSize(width, size.Height))

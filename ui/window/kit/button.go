@@ -13,6 +13,8 @@ import (
 // Button is Fyne's, which also takes Enter, passes other keys on, and can show Progress.
 type Button struct {
 	widget.Button
+	// OnRefused, if set, is told of each press while the button is disabled.
+	OnRefused   func()
 	busy        bool
 	restingIcon fyne.Resource
 }
@@ -52,7 +54,9 @@ func (b *Button) Busy() bool { return b.busy }
 
 // Tapped implements fyne.Tappable.
 func (b *Button) Tapped(event *fyne.PointEvent) {
-	if !b.busy {
+	if b.Disabled() && b.OnRefused != nil {
+		b.OnRefused()
+	} else if !b.busy {
 		b.Button.Tapped(event)
 	}
 }

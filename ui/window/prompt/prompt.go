@@ -20,6 +20,8 @@ type Prompter struct {
 	open    *sheet
 	// settled are the ids that the status may list for a moment longer.
 	settled []string
+	// approvals are the ids of the held calls, and aside those that the person has put off.
+	approvals, aside []string
 }
 
 // waiter is something of any kind that waits for the person.
@@ -35,7 +37,11 @@ func New(env *kit.Env) *Prompter { return &Prompter{env: env} }
 // Show is called with every status, whichever pane is in sight, and with the
 // zero status when the gateway goes away.
 func (p *Prompter) Show(status api.Status) {
-	p.waiting = nil
+	p.waiting, p.approvals = nil, nil
+	for _, approval := range status.Approvals {
+		p.waiting = append(p.waiting, waiter{approval.ID, func(s *sheet) { s.review(approval) }})
+		p.approvals = append(p.approvals, approval.ID)
+	}
 	for _, question := range status.Questions {
 		p.waiting = append(p.waiting, waiter{question.ID, func(s *sheet) { s.ask(question) }})
 	}
@@ -47,17 +53,33 @@ func (p *Prompter) waits(id string) bool {
 	return slices.ContainsFunc(p.waiting, func(w waiter) bool { return w.id == id })
 }
 
+// Resume brings back the calls that were put aside.
+func (p *Prompter) Resume() {
+	p.aside = nil
+	p.advance()
+}
+
+// putAside puts off all the calls that wait now, so that one press frees the window.
+func (p *Prompter) putAside() {
+	p.aside = p.approvals
+	p.advance()
+}
+
+func (p *Prompter) isDue(w waiter) bool {
+	return !slices.Contains(p.settled, w.id) && !slices.Contains(p.aside, w.id)
+}
+
 func (p *Prompter) advance() {
-	if s := p.open; s != nil && p.waits(s.id) && !slices.Contains(p.settled, s.id) {
-		return
-	} else if s != nil {
-		s.shield.stop()
-		s.dialog.Close()
+	if s := p.open; s != nil && (!p.waits(s.id) || !p.isDue(waiter{id: s.id})) {
+		s.close()
 		p.open = nil
 	}
-	if i := slices.IndexFunc(p.waiting, func(w waiter) bool { return !slices.Contains(p.settled, w.id) }); i >= 0 {
-		p.open = &sheet{prompter: p, env: p.env, id: p.waiting[i].id, trouble: kit.NewNotices()}
+	if i := slices.IndexFunc(p.waiting, p.isDue); i >= 0 && p.open == nil {
+		p.open = &sheet{prompter: p, env: p.env, id: p.waiting[i].id, trouble: kit.NewNotices(), queue: kit.NewBadge("", kit.ToneInfo)}
 		p.waiting[i].fill(p.open)
+	}
+	if p.open != nil {
+		p.open.showQueue(len(p.approvals) - 1)
 	}
 }
 
@@ -69,19 +91,30 @@ type sheet struct {
 	dialog   *kit.Dialog
 	shield   *shield
 	trouble  *kit.Notices
+	queue    *kit.Badge
 	sending  bool
+	// stops end the work that lasts as long as the sheet.
+	stops []func()
 }
 
-// present opens the dialog behind a shield, which holds the buttons that answer. Dismissing it sends dismissal.
-func (s *sheet) present(dialog *kit.Dialog, dismissal func(context.Context) error, buttons ...*kit.Button) {
+func (s *sheet) close() {
+	for _, stop := range s.stops {
+		stop()
+	}
+	s.shield.stop()
+	s.dialog.Close()
+}
+
+// present opens the dialog behind a shield, which holds the buttons that answer.
+func (s *sheet) present(dialog *kit.Dialog, dismissed func(), buttons ...*kit.Button) {
 	s.shield = newShield(s.env.Tasks, buttons)
 	s.dialog, dialog.Focus = dialog, s.shield
 	dialog.Body = container.NewStack(s.shield, kit.Column(12, dialog.Body, s.trouble))
 	dialog.OnDismiss = func() {
 		deliberate := !s.shield.up
-		s.env.Open(dialog) // It stays until the gateway has the answer.
+		s.env.Open(dialog) // It stays until the prompter closes it.
 		if deliberate {
-			s.send(nil, dismissal)
+			dismissed()
 		}
 	}
 	s.env.Open(dialog)

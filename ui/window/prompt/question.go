@@ -48,7 +48,7 @@ func (s *sheet) ask(question api.Question) {
 		}
 		body.Add(values.Content())
 	}
-	s.present(dialog, answer(api.Cancel, nil), accept, decline)
+	s.present(dialog, func() { s.send(nil, answer(api.Cancel, nil)) }, accept, decline)
 }
 
 func origin(question api.Question) string {

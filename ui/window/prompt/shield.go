@@ -11,7 +11,7 @@ import (
 	"patchbay/ui/window/kit"
 )
 
-// calm is how long the keyboard must rest before a dialog can be answered.
+// calm is how long keys and clicks must rest before a dialog can be answered.
 const calm = time.Second
 
 // shield has the keyboard when a dialog opens unasked, or its window comes to the
@@ -33,6 +33,9 @@ var (
 func newShield(tasks *kit.Tasks, buttons []*kit.Button) *shield {
 	s := &shield{tasks: tasks, buttons: buttons, stop: func() {}}
 	s.ExtendBaseWidget(s)
+	for _, button := range buttons {
+		button.OnRefused = s.raise
+	}
 	s.raise()
 	return s
 }

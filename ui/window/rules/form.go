@@ -1,0 +1,231 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const (
+	defaultName = "Any other tool"
+	modeName    = "Mode"
+	sizeName    = "Largest arguments"
+)
+
+var (
+	verdictWords = map[api.RuleVerdict]string{api.Allow: "Allow", api.Ask: "Ask me", api.Deny: "Deny"}
+	modes        = []api.RuleMode{api.Enforce, api.Audit}
+	secretWords  = map[string]string{
+		"aws-keys": "AWS keys", "github-tokens": "GitHub tokens", "slack-tokens": "Slack tokens", "stripe-keys": "Stripe keys",
+		"google-api-keys": "Google API keys", "npm-tokens": "npm tokens", "pypi-tokens": "PyPI tokens", "jwt": "Web tokens (JWT)",
+		"bearer-tokens": "Bearer tokens", "pem-blocks": "Private keys (PEM)",
+	}
+)
+
+// form edits a scope's rules. What the person has not touched is read back exactly as it was given.
+type form struct {
+	env     *kit.Env
+	content *fyne.Container
+
+	writes           *kit.Check
+	deny, ask, allow *patterns
+	fallback, mode   *kit.Select
+	secrets          map[string]*kit.Check
+	size             *size
+	headers          *headers
+
+	state        *kit.Label
+	save, revert *kit.Button
+
+	// base are the saved rules that the changes are made to, and given those last put in the controls.
+	base, given api.Rules
+	// filling silences the controls, and unreadable lets a form with no changes be saved.
+	filling, unreadable bool
+}
+
+func newForm(env *kit.Env, ofServer bool, save, revert func()) *form {
+	f := &form{env: env, secrets: map[string]*kit.Check{}, state: kit.NewLine("").Small()}
+	f.save, f.revert = kit.NewButton("Save", nil, save).Primary(), kit.NewButton("Undo changes", nil, revert)
+	f.writes = kit.NewCheck("Ask before any tool that is not read-only", func(bool) { f.changed() })
+	f.deny = newPatterns("Deny", "Refused, whatever else is set.", "delete_*", 3, f.changed)
+	f.ask = newPatterns("Ask me", "Held until you approve.", "send_*", 3, f.changed)
+	f.allow = newPatterns("Allow", "A whole name here is never asked about.", "read_file", 3, f.changed)
+	f.deny.restricts()
+	f.ask.restricts(api.Writes)
+	f.fallback = newVerdictChoice(f.changed)
+	f.mode = kit.NewSelect([]string{"Enforce", "Audit only"}, func(string) { f.changed() })
+	f.size, f.headers = newSize(f.changed), newHeaders(f)
+
+	reach := "These rules cover every server. Where a server has its own too, the stricter wins."
+	if ofServer {
+		reach = "The rules for all servers apply here too, and the stricter wins."
+	}
+	sections := kit.Column(kit.Margin,
+		kit.Setting(modeName, kit.NewParagraph("Audit only lets every call through, and notes in Activity what the rules would have done. "+reach), kit.Sized(130, 0, f.mode)),
+		f.toolsSection(), f.argumentsSection(), f.headers.content)
+	foot := kit.Column(12, kit.NewRule(), kit.Row(kit.Gap, kit.Grow(f.state), f.revert, f.save))
+	f.content = kit.Below(0, kit.Scroll(kit.Pad(0, 12, 12, 0, sections)), foot)
+	f.reset(api.Rules{})
+	return f
+}
+
+func newVerdictChoice(changed func()) *kit.Select {
+	var options []string
+	for _, verdict := range api.RuleVerdicts {
+		options = append(options, verdictWords[verdict])
+	}
+	return kit.NewSelect(options, func(string) { changed() })
+}
+
+func note(text string) *kit.Label { return kit.NewParagraph(text).Muted().Small() }
+
+func (f *form) toolsSection() fyne.CanvasObject {
+	return kit.Section("Tools",
+		kit.Column(0, kit.Inset(0, -6, f.writes), note("Each server says which of its tools only read. Patchbay takes its word for it.")),
+		kit.NewRule(),
+		note("Name tools one to a line. A * stands for any text, so delete_* covers every tool that starts with delete_."),
+		kit.TopRow(12, kit.Grow(f.deny.field), kit.Grow(f.ask.field), kit.Grow(f.allow.field)),
+		kit.NewRule(),
+		kit.Setting(defaultName, kit.NewParagraph("What happens when nothing above covers it."), kit.Sized(130, 0, f.fallback)))
+}
+
+func (f *form) argumentsSection() fyne.CanvasObject {
+	kinds := container.NewGridWithColumns(3)
+	for _, kind := range api.SecretKinds {
+		f.secrets[kind] = kit.NewCheck(cmp.Or(secretWords[kind], kind), func(bool) { f.changed() })
+		kinds.Add(f.secrets[kind])
+	}
+	return kit.Section("What a call may carry",
+		kit.Column(kit.Gap/2, kit.NewLine("Deny a call that holds").Bold(), kit.Inset(0, -6, kinds)), kit.NewRule(), f.size.field)
+}
+
+// reset drops the person's changes.
+func (f *form) reset(saved api.Rules) {
+	f.base = saved
+	f.fill(saved)
+}
+
+// rebase moves the person's changes on to newly saved rules. It waits while a field is at fault.
+func (f *form) rebase(saved api.Rules) (undone []string) {
+	mine, faulty := f.read()
+	if faulty != nil || same(f.base, saved) {
+		return nil
+	}
+	mine, undone = merge(f.base, mine, saved)
+	f.base = saved
+	f.fill(mine)
+	return undone
+}
+
+func (f *form) fill(rules api.Rules) {
+	f.given, f.filling = rules, true
+	f.writes.SetChecked(slices.Contains(rules.Ask, api.Writes))
+	f.deny.fill(rules.Deny)
+	f.ask.fill(with(rules.Ask, api.Writes, false))
+	f.allow.fill(rules.Allow)
+	f.fallback.SetSelectedIndex(max(0, slices.Index(api.RuleVerdicts, rules.Default)))
+	f.mode.SetSelectedIndex(max(0, slices.Index(modes, rules.Mode)))
+	for kind, box := range f.secrets {
+		box.SetChecked(slices.Contains(rules.Secrets, kind))
+	}
+	f.size.fill(rules.MaxArgumentBytes)
+	f.headers.fill(rules.Headers)
+	f.filling = false
+	f.changed()
+}
+
+// read also returns the first entry that is at fault, if any is.
+func (f *form) read() (rules api.Rules, faulty *kit.Entry) {
+	rules = f.given
+	rules.Deny, rules.Allow = f.deny.read(), f.allow.read()
+	if ask := f.ask.read(); !slices.Equal(ask, with(rules.Ask, api.Writes, false)) {
+		rules.Ask = ask
+	}
+	rules.Ask = with(rules.Ask, api.Writes, f.writes.Checked || slices.Contains(f.ask.read(), api.Writes))
+	if chosen := api.RuleVerdicts[f.fallback.SelectedIndex()]; chosen != cmp.Or(rules.Default, api.Allow) {
+		rules.Default = chosen
+	}
+	if chosen := modes[f.mode.SelectedIndex()]; chosen != cmp.Or(rules.Mode, api.Enforce) {
+		rules.Mode = chosen
+	}
+	for _, kind := range api.SecretKinds {
+		rules.Secrets = with(rules.Secrets, kind, f.secrets[kind].Checked)
+	}
+	rules.MaxArgumentBytes, _ = parseSize(f.size.entry.Text)
+	rules.Headers = f.headers.read()
+	for _, input := range f.inputs() {
+		if input.fault() != "" {
+			return rules, input.entry
+		}
+	}
+	return rules, nil
+}
+
+// with returns the list with or without an item, and otherwise in its order.
+func with(list []string, item string, wanted bool) []string {
+	switch {
+	case !wanted:
+		return slices.DeleteFunc(slices.Clone(list), func(other string) bool { return other == item })
+	case !slices.Contains(list, item):
+		return append(slices.Clip(list), item)
+	}
+	return list
+}
+
+func (f *form) inputs() []*input {
+	return append([]*input{&f.deny.input, &f.ask.input, &f.allow.input, &f.size.input}, f.headers.inputs()...)
+}
+
+// check shows each fault at its field, and reports whether there is none.
+func (f *form) check() bool {
+	for _, input := range f.inputs() {
+		input.mark(true)
+	}
+	_, faulty := f.read()
+	if faulty != nil {
+		f.env.Focus(faulty)
+		f.setState("Not saved. See what is marked in red.", kit.ToneBad)
+	}
+	f.content.Refresh()
+	return faulty == nil
+}
+
+func (f *form) isChanged() bool {
+	rules, faulty := f.read()
+	return faulty != nil || !same(rules, f.base)
+}
+
+func (f *form) needSaving(unreadable bool) {
+	f.unreadable = unreadable
+	f.changed()
+}
+
+func (f *form) changed() {
+	if f.filling {
+		return
+	}
+	for _, input := range f.inputs() {
+		input.mark(false)
+	}
+	changed := f.isChanged()
+	kit.SetEnabled(f.revert, changed)
+	kit.SetEnabled(f.save, changed || f.unreadable)
+	switch {
+	case changed:
+		f.setState("Your changes apply once you save them.", kit.ToneWarning)
+	case f.unreadable:
+		f.setState("This is what could be read.", kit.ToneMuted)
+	default:
+		f.setState("Saved.", kit.ToneMuted)
+	}
+}
+
+func (f *form) setState(text string, tone kit.Tone) {
+	f.state.SetText(text)
+	f.state.SetTone(tone)
+}

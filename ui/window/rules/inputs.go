@@ -1,0 +1,148 @@
+package rules
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// input is an entry that can be at fault.
+type input struct {
+	entry *kit.Entry
+	field *kit.Field
+	// fault returns what is wrong, or "".
+	fault  func() string
+	marked bool
+}
+
+// mark shows the fault. Unless asked, it only follows one that is shown, so as not to scold half a word.
+func (i *input) mark(asked bool) {
+	if asked || i.marked {
+		fault := i.fault()
+		i.marked = fault != ""
+		i.field.SetError(fault)
+	}
+}
+
+// patterns is a list, one to a line.
+type patterns struct {
+	input
+	// given finds a saved pattern by its line, which may spell it differently.
+	given map[string]string
+}
+
+func newPatterns(name, hint, example string, rows int, changed func()) *patterns {
+	p := &patterns{given: map[string]string{}}
+	p.entry = kit.NewTextArea("e.g. "+example, rows)
+	p.entry.OnChanged = func(string) { changed() }
+	p.field, p.fault = kit.NewField(name, hint, p.entry), p.runTogether
+	return p
+}
+
+var spaceMarks = strings.NewReplacer("\n", "‹U+000A›", "\t", "‹U+0009›")
+
+func (p *patterns) fill(list []string) {
+	var lines []string
+	for _, pattern := range list {
+		line := spaceMarks.Replace(api.Visible(pattern))
+		if line == "" || line != strings.TrimSpace(line) {
+			line = `"` + line + `"`
+		}
+		p.given[line], lines = pattern, append(lines, line)
+	}
+	if !slices.Equal(lines, p.lines()) {
+		p.entry.SetText(strings.Join(lines, "\n"))
+	}
+}
+
+func (p *patterns) lines() (lines []string) {
+	for line := range strings.Lines(p.entry.Text) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (p *patterns) read() []string {
+	list := p.lines()
+	for i, line := range list {
+		if pattern, given := p.given[line]; given {
+			list[i] = pattern
+		}
+	}
+	return list
+}
+
+// runTogether catches lines that would be saved, and then silently cover nothing.
+func (p *patterns) runTogether() string {
+	for _, line := range p.lines() {
+		if _, given := p.given[line]; !given && (strings.ContainsAny(line, `,;"`) || api.Visible(line) != line) {
+			return "Put each on a line of its own, with no commas or quotes: " + api.Visible(line)
+		}
+	}
+	return ""
+}
+
+// restricts is for Deny and Ask, where a name that starts with @ must be one of sets.
+func (p *patterns) restricts(sets ...string) {
+	p.fault = func() string {
+		for _, pattern := range p.read() {
+			if strings.HasPrefix(pattern, "@") && !slices.Contains(sets, pattern) {
+				return "Write ? in place of the @ that starts " + api.Visible(pattern)
+			}
+		}
+		return p.runTogether()
+	}
+}
+
+// size is a number of bytes, with any unit.
+type size struct{ input }
+
+func newSize(changed func()) *size {
+	s := &size{input{entry: kit.NewEntry("No limit")}}
+	s.entry.OnChanged = func(string) { changed() }
+	s.field = kit.NewField(sizeName, "A call that carries more is denied. For example, 64 KiB.", kit.Row(0, kit.Sized(160, 0, s.entry)))
+	s.fault = func() string {
+		if _, ok := parseSize(s.entry.Text); !ok {
+			return "Write a size such as 5000, 64 KiB or 1 MB, or nothing for no limit."
+		}
+		return ""
+	}
+	return s
+}
+
+func (s *size) fill(bytes int) {
+	switch shown, ok := parseSize(s.entry.Text); {
+	case ok && shown == bytes:
+	case bytes == 0:
+		s.entry.SetText("")
+	case bytes%1024 == 0:
+		s.entry.SetText(strconv.Itoa(bytes/1024) + " KiB")
+	default:
+		s.entry.SetText(strconv.Itoa(bytes) + " bytes")
+	}
+}
+
+var (
+	sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]*)$`)
+	units       = map[string]float64{"": 1, "b": 1, "bytes": 1, "kb": 1e3, "kib": 1 << 10, "mb": 1e6, "mib": 1 << 20}
+)
+
+func parseSize(text string) (bytes int, ok bool) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	parts := sizePattern.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, text == ""
+	}
+	number, _ := strconv.ParseFloat(parts[1], 64)
+	if number *= units[parts[2]]; number < 1 || number > math.MaxInt32 {
+		return 0, false
+	}
+	return int(number), true
+}

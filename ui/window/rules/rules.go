@@ -1,0 +1,103 @@
+// Package rules is the window's pane for what agents may call.
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const allServers = "All servers"
+
+// pane shows one scope at a time.
+type pane struct {
+	env     *kit.Env
+	content fyne.CanvasObject
+	stage   *fyne.Container
+	choice  *kit.Select
+	// names stand in the order of the choice. The first is "", for the top level.
+	names  []string
+	chosen string
+	shown  *scope
+	// unsaved keeps the scopes that were left with changes.
+	unsaved map[string]*scope
+}
+
+// New returns the Rules pane.
+func New(env *kit.Env) kit.Pane {
+	p := &pane{env: env, stage: container.NewStack(), unsaved: map[string]*scope{}}
+	p.choice = kit.NewSelect(nil, func(string) {
+		p.chosen = p.names[p.choice.SelectedIndex()]
+		p.turn()
+	})
+	p.content = kit.Page("Rules", p.stage, kit.NewText("For").Muted(), kit.Sized(220, 0, p.choice))
+	return p
+}
+
+func (p *pane) Content() fyne.CanvasObject { return p.content }
+
+func (p *pane) Show(status api.Status) {
+	names := []string{""}
+	for _, server := range status.Servers {
+		names = append(names, server.Name)
+	}
+	if !slices.Equal(names, p.names) {
+		p.names, p.choice.Options = names, labels(names[1:])
+	}
+	i := max(0, slices.Index(names, p.chosen))
+	if p.chosen = names[i]; p.choice.Selected != p.choice.Options[i] {
+		p.choice.Selected = p.choice.Options[i]
+		p.choice.Refresh()
+	}
+	p.turn()
+}
+
+// labels differ from each other, as a Select tells its options apart by their text alone.
+func labels(servers []string) []string {
+	options := []string{allServers}
+	for _, name := range servers {
+		label := kit.PlainLine(name)
+		for twin := 2; label == "" || slices.Contains(options, label); twin++ {
+			label = kit.PlainLine(name) + " (" + strconv.Itoa(twin) + ")"
+		}
+		options = append(options, label)
+	}
+	return options
+}
+
+func (p *pane) turn() {
+	if left := p.shown; left != nil && left.server != p.chosen {
+		if left.pause(); left.form.isChanged() {
+			p.unsaved[left.server] = left
+		}
+		p.shown = p.unsaved[p.chosen]
+		delete(p.unsaved, p.chosen)
+	}
+	if p.shown == nil {
+		p.shown = newScope(p.env, p.chosen)
+	}
+	p.env.Stage(p.stage, p.shown.content)
+	p.shown.load()
+}
+
+func (p *pane) Hide() {
+	if p.shown != nil {
+		p.shown.pause()
+	}
+}
+
+// Choose implements kit.Chooser.
+func (p *pane) Choose(server string) { p.chosen = server }
+
+// FocusSearch implements kit.Searcher.
+func (p *pane) FocusSearch() {
+	if s := p.shown; s != nil && s.server != "" {
+		s.tabs.Choose(toolsTab)
+		p.env.Focus(s.tools.search)
+	}
+}
