@@ -27,6 +27,7 @@ type Server struct {
 	Disabled bool              `json:"disabled,omitempty"`
 	Start    string            `json:"start,omitempty"`
 	Protocol string            `json:"protocol,omitempty"`
+	OnDrift  string            `json:"onDrift,omitempty"`
 
 	URL     string            `json:"url,omitempty"`
 	Type    string            `json:"type,omitempty"`

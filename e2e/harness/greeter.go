@@ -50,6 +50,7 @@ func RunOrGreet(m *testing.M) {
 	greeter.AddTool(mcp.NewTool("refuse"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return mcp.NewToolResultError("no"), nil
 	})
+	addShifting(greeter)
 	if server.ServeStdio(greeter) != nil {
 		os.Exit(1)
 	}

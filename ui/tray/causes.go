@@ -53,6 +53,11 @@ var causes = []cause{
 		item: "Answer a question from NAME…", title: "NAME has a question", body: "It is waiting for your answer.",
 	},
 	{
+		name: "drift", find: drifts, urgency: notifies, mend: click{command: openWindow, pane: api.PaneReview},
+		item: "Review the tools of NAME…", title: "The tools of NAME have changed", body: "DETAIL",
+		lingers: func(api.Server) bool { return true }, // The same change may come and go.
+	},
+	{
 		name: "login", find: serversThat(api.Server.NeedsLogin), urgency: notifies, mend: click{command: logIn},
 		item: "Log in to NAME…", title: "NAME needs you to log in", body: "Its tools will not work until you do.",
 	},
@@ -81,7 +86,7 @@ func isGivenUp(s api.Server) bool { return s.Enabled && s.Reason == api.GivenUp 
 func isMalware(s api.Server) bool { return s.Enabled && s.Reason == api.MalwareBlocked }
 
 func hasFailed(s api.Server) bool {
-	return s.Enabled && s.State == api.Dead && !s.NeedsLogin() && !isGivenUp(s) && !isMalware(s)
+	return s.Enabled && s.State == api.Dead && !s.NeedsLogin() && !isGivenUp(s) && !isMalware(s) && !awaitsReview(s)
 }
 
 func serversThat(match func(api.Server) bool) func(api.Status) []subject {

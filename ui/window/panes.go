@@ -15,6 +15,7 @@ import (
 	"patchbay/ui/window/entry"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/logs"
+	"patchbay/ui/window/review"
 	"patchbay/ui/window/servers"
 	"patchbay/ui/window/settings"
 )
@@ -77,6 +78,8 @@ func (w *window) paneAt(name api.Pane, server string) (kit.Pane, api.Pane) {
 		return entry.NewAdd(w.env), api.PaneServers
 	case name == api.PaneEdit && server != "":
 		return entry.NewEdit(w.env, server), api.PaneServers
+	case name == api.PaneReview && server != "":
+		return review.New(w.env, server), api.PaneServers
 	case i >= 0 && w.panes[name] == nil:
 		w.panes[name] = destinations[i].build(w.env)
 	}

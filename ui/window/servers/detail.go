@@ -118,6 +118,8 @@ func stateLine(server api.Server) string {
 		return server.Summary()
 	case server.Reason == api.GivenUp:
 		return "Given up · not tried again until you start it"
+	case server.Reason == api.CapabilityBlocked && server.Drift != nil:
+		return server.Drift.Verdict() + " · takes no calls"
 	case server.Reason == api.MalwareBlocked:
 		return "Blocked · not started"
 	case server.State == api.Dead:

@@ -56,7 +56,7 @@ func (o *overview) Show(server api.Server) {
 		o.figures.show(api.Stats{})
 	}
 	o.server = server
-	changed := o.notices.Set(o.problems()...)
+	changed := o.notices.Set(o.allNotices()...)
 	o.description.SetText(server.Description)
 	kit.SetVisible(o.description, server.Description != "")
 	kit.SetVisible(o.logOut, server.LoggedIn && !server.NeedsLogin())
@@ -92,8 +92,7 @@ func (o *overview) poll() {
 	})
 }
 
-func (o *overview) problems() []kit.Notice {
-	server := o.server
+func (o *overview) problems(server api.Server) []kit.Notice {
 	act := func(text string, action api.Action) kit.Action {
 		return kit.Action{Text: text, Do: func() { o.actions.act(server.Name, action) }}
 	}

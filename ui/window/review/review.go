@@ -1,0 +1,141 @@
+// Package review shows how a server's tools have changed, and lets the person accept that.
+package review
+
+import (
+	"context"
+	"reflect"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// pane never swaps what the person is reading for something newer: Accept
+// stands for what is in sight, and the gateway refuses it if that is out of date.
+type pane struct {
+	env    *kit.Env
+	server string
+
+	content, stage, page *fyne.Container
+	notices              *kit.Notices
+	table                *table
+	accept               *kit.Button
+	spinner              *kit.Spinner
+
+	review api.Review
+	// heard is the server's drift as of the latest load.
+	heard *api.Drift
+	// cancel is nil while the pane is out of sight.
+	cancel func()
+}
+
+// New returns the review of one server.
+func New(env *kit.Env, server string) kit.Pane {
+	p := &pane{env: env, server: server, stage: container.NewStack(), notices: kit.NewNotices(), table: newTable(), spinner: kit.NewSpinner("")}
+	p.accept = kit.NewButton("Accept", theme.ConfirmIcon(), p.acceptShown).Primary()
+	p.accept.Disable()
+	p.page = kit.Above(12, p.notices, p.stage)
+	p.content = kit.Page("Review the tools of "+server, p.page, p.spinner, kit.NewButton("Back", nil, p.leave), p.accept)
+	return p
+}
+
+func (p *pane) Content() fyne.CanvasObject { return p.content }
+
+func (p *pane) Show(status api.Status) {
+	var drift *api.Drift
+	for _, server := range status.Servers {
+		if server.Name == p.server {
+			drift = server.Drift
+		}
+	}
+	if p.cancel == nil || p.review.ID == "" && !reflect.DeepEqual(drift, p.heard) {
+		p.heard = drift
+		p.load()
+	}
+}
+
+func (p *pane) Hide() {
+	if p.cancel != nil {
+		p.cancel()
+		p.cancel = nil
+	}
+}
+
+func (p *pane) leave() { p.env.Go(api.Place{Pane: api.PaneServers, Server: p.server}) }
+
+func (p *pane) load() {
+	p.Hide()
+	p.accept.Disable()
+	p.cancel = kit.Run(p.env.Tasks, p.spinner, func(ctx context.Context) (api.Review, error) {
+		return p.env.Gateway.Review(ctx, p.server)
+	}, p.show)
+}
+
+func (p *pane) show(review api.Review, err error) {
+	p.review = review
+	kit.SetEnabled(p.accept, review.ID != "")
+	switch {
+	case err != nil:
+		p.notices.Set(kit.Failure(err, kit.Action{Text: "Try again", Do: p.load}))
+		p.env.Stage(p.stage, container.NewStack())
+	case review.ID == "":
+		p.notices.Set()
+		advice := "Its tools are as they were pinned."
+		if review.Drift.Blocks() {
+			advice = kit.Sentence(review.Drift.Summary()) + ". Start it, so that they can be listed."
+		}
+		p.env.Stage(p.stage, kit.NewEmpty(theme.ConfirmIcon(), "Nothing to review", advice))
+	default:
+		p.notices.Set(explain(review))
+		p.table.show(review.Changes)
+		p.env.Stage(p.stage, p.table)
+	}
+	p.page.Refresh()
+}
+
+func (p *pane) acceptShown() {
+	id := p.review.ID
+	p.Hide()
+	p.cancel = kit.Do(p.env.Tasks, p.accept, func(ctx context.Context) error {
+		_, err := p.env.Gateway.Accept(ctx, p.server, id)
+		return err
+	}, func(err error) {
+		if err == nil {
+			p.leave()
+			return
+		}
+		p.accept.Disable()
+		p.notices.Set(kit.Failure(err, kit.Action{Text: "Show the latest", Do: p.load}))
+		p.page.Refresh()
+	})
+}
+
+func explain(review api.Review) kit.Notice {
+	notice := kit.Notice{
+		Tone: kit.ToneWarning, Title: kit.Sentence(review.Drift.Summary()),
+		Detail: "Editors are already served these definitions, and agents follow what they say.",
+	}
+	if review.Drift.Blocks() {
+		notice.Tone, notice.Detail = kit.ToneBad, "Agents follow what a definition says. Accepting these starts the server and shows them to editors."
+	}
+	if hasInvisible(review.Changes) {
+		notice.Detail += " They hold characters that do not show, which are spelled out in orange."
+	}
+	return notice
+}
+
+func hasInvisible(changes []api.ToolChange) bool {
+	for _, change := range changes {
+		for _, line := range change.Lines {
+			for _, span := range line.New {
+				if span.Invisible && span.Changed {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
