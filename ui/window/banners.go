@@ -12,6 +12,7 @@ type banners struct {
 	content, padded *fyne.Container
 	notices         *kit.Notices
 	preferences     *preferenceFile
+	goTo            func(api.Place)
 	quit            func()
 
 	status    api.Status
@@ -20,8 +21,8 @@ type banners struct {
 	failure, noTray error
 }
 
-func newBanners(below fyne.CanvasObject, preferences *preferenceFile, quit func()) *banners {
-	b := &banners{notices: kit.NewNotices(), preferences: preferences, quit: quit}
+func newBanners(below fyne.CanvasObject, preferences *preferenceFile, goTo func(api.Place), quit func()) *banners {
+	b := &banners{notices: kit.NewNotices(), preferences: preferences, goTo: goTo, quit: quit}
 	b.padded = kit.Column(0, kit.Inset(kit.Gap, kit.Gap, b.notices), kit.NewRule())
 	b.padded.Hide()
 	b.content = kit.Shelf(b.padded, below)
@@ -47,6 +48,12 @@ func (b *banners) setTray(missing error) {
 
 func (b *banners) update() {
 	var list []kit.Notice
+	if held := len(b.status.Approvals); held > 0 {
+		list = append(list, kit.Notice{
+			Tone: kit.ToneWarning, Title: "Waiting for your approval: " + kit.Count(held, "call"),
+			Actions: []kit.Action{{Text: "Review", Do: func() { b.goTo(api.Place{Pane: api.PaneApprovals}) }}},
+		})
+	}
 	if b.failure != nil {
 		list = append(list, kit.Failure(b.failure, kit.Action{Text: kit.Dismiss, Do: func() { b.setFailure(nil) }}))
 	}

@@ -73,7 +73,7 @@ func newWindow(env *kit.Env, options Options) *window {
 	env.SetTheme(w.preferences.Theme)
 	env.OnThemeChosen = w.preferences.setTheme
 	w.navigation = newNavigation(env, w.goTo, env.ConfirmQuit)
-	w.banners = newBanners(w.stage, w.preferences, env.ConfirmQuit)
+	w.banners = newBanners(w.stage, w.preferences, w.goTo, env.ConfirmQuit)
 	env.Go, env.Report = w.goTo, w.banners.setFailure
 	w.outage, w.prompter = newOutagePage(env), prompt.New(env)
 

@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -49,6 +50,7 @@ func (p *pane) Show(status api.Status) {
 	if !slices.Equal(names, p.names) {
 		p.names, p.choice.Options = names, labels(names[1:])
 	}
+	maps.DeleteFunc(p.unsaved, func(name string, _ *scope) bool { return !slices.Contains(names, name) })
 	i := max(0, slices.Index(names, p.chosen))
 	if p.chosen = names[i]; p.choice.Selected != p.choice.Options[i] {
 		p.choice.Selected = p.choice.Options[i]
@@ -99,5 +101,17 @@ func (p *pane) FocusSearch() {
 	if s := p.shown; s != nil && s.server != "" {
 		s.tabs.Choose(toolsTab)
 		p.env.Focus(s.tools.search)
+	}
+}
+
+// Unsaved implements kit.Draft.
+func (p *pane) Unsaved() bool {
+	return len(p.unsaved) > 0 || p.shown != nil && p.shown.form.isChanged()
+}
+
+// Discard drops the changes of every scope.
+func (p *pane) Discard() {
+	if clear(p.unsaved); p.shown != nil && p.shown.saved != nil {
+		p.shown.revert()
 	}
 }
