@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"time"
 
@@ -86,11 +87,14 @@ func (e *env) activitySettings() (api.ActivitySettings, error) {
 
 func printActivity(cmd *cobra.Command, page api.Activity, filtered bool) {
 	rows := [][]string{{"ID", "TIME", "CLIENT", "SERVER", "TOOL", "TOOK", "SIZE", "OUTCOME"}}
+	if slices.ContainsFunc(page.Calls, func(c api.Call) bool { return c.Verdict != "" }) {
+		rows[0] = append(rows[0], "VERDICT", "RULE")
+	}
 	for _, c := range page.Calls {
 		rows = append(rows, []string{
 			strconv.FormatInt(c.ID, 10), c.Time.Local().Format(time.DateTime), c.Client, cmp.Or(c.Server, "-"), c.Subject(),
-			c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(),
-		})
+			c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(), c.Summary(), c.Rule,
+		}[:len(rows[0])])
 	}
 	switch {
 	case len(page.Calls) > 0:
@@ -135,9 +139,13 @@ func (e *env) followActivity(cmd *cobra.Command, filter api.CallFilter) error {
 
 // printCallLine has fixed columns, since the calls to come are not known.
 func printCallLine(cmd *cobra.Command, c api.Call) {
+	outcome := c.Outcome.Words()
+	if c.Rule != "" {
+		outcome += fmt.Sprintf("  %s (%s)", c.Summary(), api.PrintableLine(c.Rule))
+	}
 	say(cmd, "%-6d %s  %-14s %-14s %-28s %9s %8s  %s", c.ID, c.Time.Local().Format(time.TimeOnly),
 		api.PrintableLine(c.Client), api.PrintableLine(cmp.Or(c.Server, "-")), api.PrintableLine(c.Subject()),
-		c.Duration, api.ByteSize(c.ResponseBytes), c.Outcome.Words())
+		c.Duration, api.ByteSize(c.ResponseBytes), outcome)
 }
 
 func (e *env) showCallCommand() *cobra.Command {

@@ -94,11 +94,11 @@ func newRoot() *cobra.Command {
 		}
 	}
 	group(groupServers, "Servers:", e.addCommand(), e.removeCommand(), e.switchCommand(api.Enable), e.switchCommand(api.Disable),
-		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart))
+		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart), e.rulesCommand())
 	group(groupEditors, "Editors:", e.importCommand(), e.editorsCommand(), e.connectCommand(), e.disconnectCommand(), e.stdioCommand())
 	group(groupCredentials, "Credentials:", append([]*cobra.Command{e.loginCommand(), e.logoutCommand()}, e.secretCommands()...)...)
 	group(groupLook, "Look and try:", e.statusCommand(), e.logsCommand(), e.activityCommand(), e.toolsCommand(), e.callCommand(), e.doctorCommand())
-	group(groupWaiting, "Waiting for you:", e.questionsCommand(), e.answerCommand(), e.acceptCommand())
+	group(groupWaiting, "Waiting for you:", e.approvalsCommand(), e.approveCommand(), e.denyCommand(), e.questionsCommand(), e.answerCommand(), e.acceptCommand())
 	group(groupGateway, "Gateway:", e.serveCommand(), e.quitCommand(), e.autostartCommand(), e.tokenCommand(), e.versionCommand())
 	root.AddCommand(e.backgroundCommand())
 	return root

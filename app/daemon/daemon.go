@@ -147,7 +147,7 @@ func (d *Daemon) build(adminToken string) {
 	})
 	d.trials = trial.NewRunner(launcher, d.secrets)
 	d.inbox = inbox.New(d.feed.PublishSnapshot)
-	d.gateway = gateway.New(d.servers, gateway.Options{Activity: d.activity, Metrics: d.metrics, Inbox: d.inbox})
+	d.gateway = gateway.New(d.servers, gateway.Options{Secrets: d.secrets, Activity: d.activity, Metrics: d.metrics, Inbox: d.inbox})
 	d.guard = guard.New(adminToken, d.trust)
 	d.http = d.guard.Server(guard.Routes{
 		MCP:     d.gateway.Serve,

@@ -32,7 +32,7 @@ type settings struct {
 func (d *Daemon) Status() api.Status {
 	status := *d.settings.facts.Load()
 	status.Warnings = append(slices.Clone(status.Warnings), d.notices.all()...)
-	status.Questions = d.inbox.Questions()
+	status.Questions, status.Approvals = d.inbox.Questions(), d.inbox.Approvals()
 	status.Servers = []api.Server{}
 	for _, s := range d.servers.All() {
 		status.Servers = append(status.Servers, s.Status())

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	csvHeader = "id,time,client,server,method,tool,duration_ms,request_bytes,response_bytes,outcome,code,error,resumed,arguments,result\r\n"
-	csvTime   = "2006-01-02T15:04:05.000Z07:00"
+	csvHeader = "id,time,client,server,method,tool,duration_ms,request_bytes,response_bytes,outcome,code,error,resumed,arguments,result," +
+		"verdict,enforced,rule,decision,policy_digest,correlation_id\r\n"
+	csvTime = "2006-01-02T15:04:05.000Z07:00"
 )
 
 // Export writes all calls so far that a filter picks, oldest first and with
@@ -51,7 +52,10 @@ func Export(w io.Writer, calls store.Calls, filter api.CallFilter, format api.Ex
 }
 
 func csvRow(c *api.CallDetail) string {
-	code, arguments, result := "", "", ""
+	var code, arguments, result, enforced string
+	if c.Verdict != "" {
+		enforced = strconv.FormatBool(c.Enforced)
+	}
 	if c.Code != 0 {
 		code = strconv.Itoa(c.Code)
 	}
@@ -62,6 +66,7 @@ func csvRow(c *api.CallDetail) string {
 		strconv.FormatInt(c.ID, 10), c.Time.Format(csvTime), textCell(c.Client), textCell(c.Server), c.Method, textCell(c.Tool),
 		strconv.FormatFloat(float64(c.Duration), 'f', -1, 64), strconv.Itoa(c.RequestBytes), strconv.Itoa(c.ResponseBytes),
 		string(c.Outcome), code, textCell(c.Error), strconv.FormatBool(c.Resumed), textCell(arguments), textCell(result),
+		string(c.Verdict), enforced, textCell(c.Rule), string(c.Decision), textCell(c.PolicyDigest), textCell(c.CorrelationID),
 	}, ",") + "\r\n"
 }
 

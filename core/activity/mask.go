@@ -28,7 +28,7 @@ func capture(arguments, result []byte) *api.Payload {
 
 // mask makes a call fit to store.
 func (l *Log) mask(call *api.CallDetail) {
-	call.Tool, call.Error = l.line(call.Tool, maxTool), l.line(call.Error, maxError)
+	call.Tool, call.Error, call.Rule = l.line(call.Tool, maxTool), l.line(call.Error, maxError), l.line(call.Rule, maxTool)
 	if p := call.Payload; p != nil {
 		var argumentsCut, resultCut bool
 		p.Arguments, argumentsCut = fit(p.Arguments, api.MaxPayload, l.secrets.MaskJSON)

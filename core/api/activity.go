@@ -32,6 +32,10 @@ type Call struct {
 	Judgement
 }
 
+// OtherMethod is the Method of a request that Patchbay does not know, and that rules
+// did not simply allow. Tool then holds its real method.
+const OtherMethod = "other"
+
 // Judgement is what the rules made of a call. It is zero for one under no rules.
 type Judgement struct {
 	Ruling

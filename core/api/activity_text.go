@@ -12,7 +12,7 @@ type CallFact struct{ Label, Text string }
 
 // Facts puts a call in plain words.
 func (c Call) Facts() []CallFact {
-	kind := map[string]string{"prompts/get": "Prompt", "resources/read": "Resource"}[c.Method]
+	kind := map[string]string{"prompts/get": "Prompt", "resources/read": "Resource", OtherMethod: "Method"}[c.Method]
 	outcome := c.Outcome.Words()
 	if c.Code != 0 {
 		outcome += fmt.Sprintf(" (code %d)", c.Code)
@@ -27,11 +27,35 @@ func (c Call) Facts() []CallFact {
 	if c.Resumed {
 		facts = append(facts, CallFact{"Round", "This brings the input that an earlier call was asked for."})
 	}
-	return append(facts,
+	return append(append(facts, c.Judgement.facts()...),
 		CallFact{"Client", c.Client}, CallFact{"Server", cmp.Or(c.Server, "none")},
 		CallFact{"Time", c.Time.Local().Format("2006-01-02 15:04:05.000")}, CallFact{"Took", c.Duration.String()},
 		CallFact{"Size", ByteSize(c.RequestBytes) + " sent, " + ByteSize(c.ResponseBytes) + " received"},
 	)
+}
+
+var decisionWords = map[Decision]string{
+	AllowOnce: "allowed once", AllowHour: "allowed for an hour", AllowAlways: "always allowed",
+	DenyCall: "denied", Expired: "no answer", Withdrawn: "withdrawn",
+}
+
+// Summary puts the verdict in plain words, such as "Ask: allowed once". It is "" under no rules.
+func (j Judgement) Summary() string {
+	switch {
+	case j.Verdict == "":
+		return ""
+	case j.Verdict == Ask && j.Decision != "":
+		return j.Words() + ": " + cmp.Or(decisionWords[j.Decision], string(j.Decision))
+	default:
+		return j.Words()
+	}
+}
+
+func (j Judgement) facts() []CallFact {
+	if j.Verdict == "" {
+		return nil
+	}
+	return []CallFact{{"Verdict", j.Summary()}, {"Rule", cmp.Or(j.Rule, "none")}, {"Policy", j.PolicyDigest}, {"Correlation id", j.CorrelationID}}
 }
 
 // Parts returns those of the arguments and the result that there were, laid out for reading.

@@ -59,8 +59,8 @@ type HeaderRule struct {
 // Policy is the rules of the top level, or those of one server.
 type Policy struct {
 	Rules Rules `json:"rules"`
-	// Error says why they do not parse, which closes the servers under them.
-	// Rules then holds what could be read.
+	// Error says why they do not parse, which closes the servers under them. Rules then
+	// holds what could be read, and only a write with no Revision replaces them.
 	Error string `json:"error,omitempty"`
 	// Revision names what was read. A write that gives it fails with 409 if the rules have changed since.
 	Revision string `json:"revision,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"patchbay/core/policy"
 	"patchbay/core/textfile"
 )
 
@@ -35,6 +36,7 @@ type Config struct {
 	Activity Activity
 	OSV      OSV
 	Registry Registry
+	Policy   WrittenPolicy
 	// Servers are in the file's order, bad entries included. No two share a name.
 	Servers  []Server
 	Warnings []Problem
@@ -78,7 +80,10 @@ type Server struct {
 	Tools []json.RawMessage
 	// Filter is kept out of Launch because changing it must not restart the server.
 	Filter ToolFilter
-	Drift  Drift
+	// Policy is OwnPolicy and the top level's together, and nil if there are no rules.
+	Policy    *policy.Policy
+	OwnPolicy WrittenPolicy
+	Drift     Drift
 
 	// Problem, if set, keeps this server alone from starting.
 	Problem  *Problem

@@ -83,6 +83,14 @@ func (f *File) read() ([]byte, error) {
 	}
 }
 
+func (f *File) readOrExample() ([]byte, error) {
+	data, err := f.read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return example, nil
+	}
+	return data, err
+}
+
 func (f *File) changedLately() bool {
 	info, err := os.Stat(f.path)
 	return err == nil && time.Since(info.ModTime()) < refillPatience
@@ -94,10 +102,7 @@ type change func(*jsonc.Document) (*jsonc.Document, error)
 // edit applies a change to the file, or to the example if there is none.
 func (f *File) edit(apply change) error {
 	return f.locked(func() error {
-		before, err := f.read()
-		if errors.Is(err, fs.ErrNotExist) {
-			before, err = example, nil
-		}
+		before, err := f.readOrExample()
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func (f ToolFilter) Equal(other ToolFilter) bool {
 
 // patterns never returns nil. A list that cannot be read is given as unread,
 // which must hide every tool, lest one show that the person meant to hide.
-func (r *serverReader) patterns(m jsonc.Member, unread glob.List) glob.List {
+func (r *reader) patterns(m jsonc.Member, unread glob.List) glob.List {
 	const hint = `Write it as ["read_file", "list_*"].`
 	if !r.expect(m, jsonc.Array, hint) {
 		return unread

@@ -26,23 +26,15 @@ type laterKey struct {
 	refusal *Problem
 }
 
-var (
-	errNoContainers = &Problem{
-		Message: "this version of Patchbay does not run containers",
-		Hint:    `Give the server a "command" or a "url" instead, or disable it.`,
-	}
-	// Starting without the rules would allow what the person meant to forbid.
-	errNoPolicy = &Problem{
-		Message: `this version of Patchbay cannot enforce a "policy", so it does not start a server under one`,
-		Hint:    `Remove "policy" to run without its rules.`,
-	}
-)
+var errNoContainers = &Problem{
+	Message: "this version of Patchbay does not run containers",
+	Hint:    `Give the server a "command" or a "url" instead, or disable it.`,
+}
 
 // A key leaves this table when it gains a row in fileKeys or serverKeys.
 var laterKeys = map[string]laterKey{
-	"policy": {inFile | inServer, errNoPolicy},
-	"image":  {inServer, errNoContainers},
-	"build":  {inServer, errNoContainers},
+	"image": {inServer, errNoContainers},
+	"build": {inServer, errNoContainers},
 
 	"groups":   {scope: inFile},
 	"profiles": {scope: inFile},

@@ -52,8 +52,6 @@ func fileTooLarge() *Problem {
 type fileReader struct {
 	reader
 	config *Config
-	// refusal, if set, keeps every server from starting.
-	refusal *Problem
 }
 
 var fileKeys = map[string]func(*fileReader, jsonc.Member){
@@ -65,6 +63,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"activity":     (*fileReader).activity,
 	"osv":          (*fileReader).osv,
 	"registry":     (*fileReader).registry,
+	policyKey:      func(r *fileReader, m jsonc.Member) { r.config.Policy = readPolicy(r.doc, m.Value) },
 	serversKey:     (*fileReader).servers,
 }
 
@@ -83,21 +82,15 @@ func (r *fileReader) read(root jsonc.Node) {
 	for member := range r.settings(root) {
 		r.key(member)
 	}
-	for i := range r.config.Servers {
-		if server := &r.config.Servers[i]; server.Problem == nil {
-			server.Problem = r.refusal
-		}
-	}
+	r.applyPolicy()
 }
 
 func (r *fileReader) key(m jsonc.Member) {
 	read, known := fileKeys[m.Name]
-	later, planned := findLaterKey(m.Name, inFile)
+	_, planned := findLaterKey(m.Name, inFile)
 	switch {
 	case known:
 		read(r, m)
-	case planned && later.refusal != nil:
-		r.refusal = r.place(m.Key, *later.refusal)
 	case planned:
 		r.warnNoEffect(m)
 	case m.Name == "command", m.Name == "url":

@@ -195,7 +195,7 @@ func TestABadEntryFailsAlone(t *testing.T) {
 		`"type": "pipe"`:            "stdio",
 		`"roots": [{"name": "a"}]`:  "uri",
 		`"tools": [{}]`:             "name",
-		`"policy": {}`:              "policy",
+		`"policy": []`:              "policy",
 	} {
 		server := parseEntry(t, "{\"command\": \"x\",\n"+setting+`, "description": "kept"}`)
 		wantProblem(t, server.Problem, 3, cause)
@@ -209,8 +209,8 @@ func TestANameDefinedTwiceIsOneFailedServer(t *testing.T) {
 	wantProblem(t, parseEntry(t, "{\"command\": \"x\"},\n\"s\": {\"command\": \"y\"}").Problem, 3, "first on line 2")
 }
 
-func TestATopLevelPolicyFailsEveryServer(t *testing.T) {
-	config := mustParse(t, `{"mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}},`+"\n"+`"policy": {}}`)
+func TestABadTopLevelPolicyFailsEveryServer(t *testing.T) {
+	config := mustParse(t, `{"mcpServers": {"a": {"command": "x"}, "b": {"command": "x"}},`+"\n"+`"policy": {"denny": ["x"]}}`)
 	wantProblem(t, config.Servers[0].Problem, 2, "policy")
 	wantProblem(t, config.Servers[1].Problem, 2, "policy")
 }

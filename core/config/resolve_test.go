@@ -75,7 +75,7 @@ func TestResolveNamesTheValuesLine(t *testing.T) {
 		`"roots": ["https://SECRET"]`: "file URI",
 		`"roots": ["${EMPTY}"]`:       "file URI",
 		`"args": ["` + deep + `"]`:    "nested",
-		`"policy": {}`:                "policy",
+		`"policy": []`:                "policy",
 	} {
 		_, err := parseEntry(t, "{\"command\": \"x\",\n"+setting+"}").Resolve(testVariables(home))
 		wantProblem(t, err, 3, cause)

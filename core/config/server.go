@@ -52,6 +52,7 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 
 	IncludeToolsKey: (*serverReader).includeTools,
 	ExcludeToolsKey: (*serverReader).excludeTools,
+	policyKey:       (*serverReader).policy,
 	"expectedTools": (*serverReader).expectedTools,
 	"onDrift":       (*serverReader).onDrift,
 

@@ -64,8 +64,8 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 	}
 	found := x.lookUp(kind, name)
 	if found == nil {
-		if kind == server.Tools && x.server != nil && x.server.Hides(name) {
-			return to, nil, switchedOff(x.server, name)
+		if err := x.refuseUnsought(kind, name); err != nil {
+			return to, nil, err
 		}
 		err = x.seek(kind, name)
 		found = x.lookUp(kind, name)
@@ -83,6 +83,18 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 	default:
 		to, err = x.aimBlindly(kind, name)
 		return to, nil, err
+	}
+}
+
+// refuseUnsought spares a server from being woken for a tool that could not be called anyway.
+func (x *exchange) refuseUnsought(kind server.Kind, name string) error {
+	switch {
+	case kind != server.Tools:
+		return nil
+	case x.server != nil && x.server.Hides(name):
+		return switchedOff(x.server, name)
+	default:
+		return x.denyUnsought(name)
 	}
 }
 

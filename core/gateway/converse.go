@@ -33,6 +33,7 @@ func (x *exchange) converse(f *flight, required wire.Value) error {
 	if err != nil {
 		return err
 	}
+	x.clearance.answers = responses
 	params := f.request.Params.Without("inputResponses", "requestState").
 		With("inputResponses", responses).With("requestState", required.Get("requestState"))
 	return x.send(f, f.request.With("params", params))

@@ -60,7 +60,7 @@ func statelessStatus(code int) int {
 // blame puts what kept a server from answering in words for the editor and its
 // person. An error that is already fit for them stays as it is.
 func blame(s *server.Server, err error) error {
-	if _, fit := errors.AsType[*wire.Error](err); fit {
+	if _, fit := errors.AsType[*wire.Error](err); fit || errors.Is(err, errDropped) {
 		return err
 	}
 	code, hint := wire.CodeUnavailable, ""

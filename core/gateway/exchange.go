@@ -23,6 +23,7 @@ type exchange struct {
 	// errorCode is that of the answer, if it is an error.
 	errorCode int
 	trail     trail
+	clearance clearance
 }
 
 type era int
@@ -66,7 +67,7 @@ func init() { // The handlers read the table, so it cannot be an initializer.
 		wire.GetTask:    {serve: (*exchange).followTask, keys: task},
 		wire.CancelTask: {serve: (*exchange).followTask, keys: task},
 		wire.TaskResult: {serve: (*exchange).followTask, era: handshakeEra, keys: task},
-		wire.UpdateTask: {serve: (*exchange).followTask, era: statelessEra, keys: task},
+		wire.UpdateTask: {serve: (*exchange).followTask, era: statelessEra, keys: []string{"taskId", "inputResponses"}},
 		wire.ListTasks:  {serve: (*exchange).listTasks, era: handshakeEra},
 	}
 	for _, kind := range server.Kinds {
@@ -93,10 +94,11 @@ func (v *visit) answer(s *session, request wire.Message, out *reply) (status int
 			err = context.Cause(x.ctx)
 		}
 		if _, cancelled := errors.AsType[cancelledError](err); !cancelled && !errors.Is(err, context.Canceled) {
-			frame = x.failure(asRPC(err).Response(request.ID))
+			frame = x.errorFrame(asRPC(err))
 		}
 	}
-	if v.g.isRecorded(request) {
+	x.extendApproval(frame)
+	if v.g.isRecorded(request) || x.isNoteworthy() {
 		x.record(began, frame, err)
 	}
 	if s.stateless() {

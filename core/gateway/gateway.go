@@ -14,6 +14,8 @@ import (
 	"patchbay/core/activity"
 	"patchbay/core/inbox"
 	"patchbay/core/metrics"
+	"patchbay/core/policy"
+	"patchbay/core/redact"
 	"patchbay/core/server"
 	"patchbay/core/trust"
 	"patchbay/core/wire"
@@ -31,8 +33,10 @@ type Options struct {
 	Activity *activity.Log
 	// Metrics, if set, counts the calls that Activity records.
 	Metrics *metrics.Registry
-	// Inbox takes the questions that no editor can.
+	// Inbox takes the questions that no editor can, and the calls that rules hold.
 	Inbox *inbox.Inbox
+	// Secrets masks what is shown of a held or refused call.
+	Secrets *redact.Redactor
 }
 
 // Gateway serves a set of servers to editors.
@@ -42,6 +46,7 @@ type Gateway struct {
 	sessions sessionTable
 	parked   parkingLot
 	links    linkMemory
+	grants   policy.Grants
 
 	viewMu   sync.Mutex // held while a view is built
 	lastView atomic.Pointer[view]

@@ -57,7 +57,7 @@ func unanswered(err error) *wire.Error {
 // ask puts a question to a handshake-era editor, or to the person in its place.
 func (g *Gateway) ask(s *session, from *server.Server, question *upstream.Question, request wire.Message, send func(wire.Message) bool) {
 	if s.lacks(request) == nil || !g.askPerson(from, s.client.Name, question) {
-		s.ask(question, request, send)
+		s.ask(asked{question, from}, request, send)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"patchbay/core/server"
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
 	"patchbay/core/wire"
@@ -17,8 +18,14 @@ const desertedAfter = 30 * time.Second
 
 var errUnreachable = wire.Errorf(wire.CodeNoOwner, "The editor that this request is for has no stream open to take it.")
 
+// asked is a question that an editor has been put, and whose it is.
+type asked struct {
+	*upstream.Question
+	from *server.Server
+}
+
 // ask sends a question with send, and sees that it is answered, refused or withdrawn.
-func (s *session) ask(question *upstream.Question, request wire.Message, send func(wire.Message) bool) {
+func (s *session) ask(question asked, request wire.Message, send func(wire.Message) bool) {
 	if required := s.lacks(request); required != nil {
 		question.Refuse(wire.Errorf(mcp.METHOD_NOT_FOUND, "The editor does not support %s: it lacks the capability %s.", request.Method, required))
 		return
@@ -28,7 +35,7 @@ func (s *session) ask(question *upstream.Question, request wire.Message, send fu
 	}
 }
 
-func (s *session) expect(question *upstream.Question) bool {
+func (s *session) expect(question asked) bool {
 	key := question.Request.ID.Key()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,10 +43,10 @@ func (s *session) expect(question *upstream.Question) bool {
 		return false
 	}
 	if s.questions == nil {
-		s.questions = map[string]*upstream.Question{}
+		s.questions = map[string]asked{}
 	}
 	s.questions[key] = question
-	go s.attend(question, key)
+	go s.attend(question.Question, key)
 	return true
 }
 
@@ -70,11 +77,19 @@ func (s *session) isDeserted() bool {
 // answer ignores a response to a question that this session was not asked.
 func (s *session) answer(response wire.Message) {
 	s.mu.Lock()
-	question := s.questions[response.ID.Key()]
+	question, open := s.questions[response.ID.Key()]
 	s.mu.Unlock()
-	if question != nil {
-		question.Answer(response)
+	if !open {
+		return
 	}
+	// A stateless server gets its answers in a repeated call, which meets the gate as a whole.
+	if conn := question.from.Running(); conn == nil || !conn.Hello().Revision.Stateless() {
+		if refusal := withhold(question.from, response.Raw); refusal != nil {
+			question.Refuse(refusal)
+			return
+		}
+	}
+	question.Answer(response)
 }
 
 func (s *session) report(progress wire.Message) {

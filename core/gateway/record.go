@@ -45,6 +45,11 @@ func (g *Gateway) isRecorded(request wire.Message) bool {
 	return g.options.Activity != nil && request.ID != nil && (method == wire.CallTool || method == wire.GetPrompt || method == wire.ReadResource)
 }
 
+// isNoteworthy picks a request of another method that the rules did not simply allow.
+func (x *exchange) isNoteworthy() bool {
+	return x.g.options.Activity != nil && x.clearance.Verdict != "" && x.clearance.Verdict != api.Allow
+}
+
 // recordRefusal notes a call that was refused before it had an exchange.
 func (v *visit) recordRefusal(request wire.Message, err error) {
 	if v.g.isRecorded(request) {
@@ -58,18 +63,25 @@ func (x *exchange) record(began time.Time, answer wire.Frame, err error) {
 	call := api.Call{
 		Time: began, Duration: api.InMillis(time.Since(began)), Client: x.client.Name, Method: x.request.Method,
 		RequestBytes: len(x.request.Raw), ResponseBytes: answer.Len(), Outcome: x.trail.outcome, Code: x.errorCode,
+		Judgement: x.clearance.Judgement,
 	}
 	if err != nil {
 		call.Outcome, call.Code, call.Error = explain(err, answer != nil)
 	} else if x.madeRound() {
 		call.Outcome = api.CallInputRequired
 	}
-	call.Server, call.Tool = x.callee()
+	if call.Code == wire.CodeRefused {
+		call.Code = x.errorCode // A tool's refusal went out as a result.
+	}
+	if call.Server, call.Tool = x.callee(); !x.g.isRecorded(x.request) {
+		call.Method, call.Tool = api.OtherMethod, x.request.Method
+	}
 	params := x.request.Params
 	call.Resumed = x.session != nil && x.session.stateless() && (params.Get("requestState").IsSet() || params.Get("inputResponses").IsSet())
 
 	if counts := x.g.options.Metrics; counts != nil {
 		counts.Called(&call)
+		counts.Judged(call.Server, string(call.Verdict), call.Enforced)
 	}
 	log := x.g.options.Activity
 	var arguments wire.Value

@@ -42,6 +42,9 @@ func (f *flight) serverIsStateless() bool { return f.lease.Hello().Revision.Stat
 // relay is the one way by which an editor's request reaches a server.
 func (x *exchange) relay(to target) (wire.Frame, error) {
 	x.trail.target = to
+	if err := x.clear(to); err != nil {
+		return nil, err
+	}
 	f, err := x.resume(to)
 	if f == nil && err == nil {
 		f, err = x.takeOff(to)
@@ -104,6 +107,11 @@ func (x *exchange) paramsFor(f *flight) (wire.Value, error) {
 }
 
 func (x *exchange) send(f *flight, request wire.Message) (err error) {
+	if request.Method == x.request.Method { // Anything else is Patchbay's own follow-up.
+		if err := x.clear(f.target); err != nil {
+			return err
+		}
+	}
 	mayMakeTask := request.Params.Get("task").IsSet()
 	if f.serverIsStateless() {
 		mayMakeTask = x.session.stateless() && x.session.lacksTasks() == nil

@@ -17,6 +17,7 @@ import (
 	"patchbay/core/gateway"
 	"patchbay/core/inbox"
 	"patchbay/core/mcptest"
+	"patchbay/core/redact"
 	"patchbay/core/server"
 	"patchbay/core/trust"
 	"patchbay/core/wire"
@@ -63,7 +64,7 @@ func startRig(t *testing.T, all scripts, launcher server.Launcher) *rig {
 func (r *rig) start() {
 	r.servers = server.NewSet(server.Options{Launcher: r.launcher})
 	r.inbox = inbox.New(func() {})
-	g := gateway.New(r.servers, gateway.Options{Inbox: r.inbox})
+	g := gateway.New(r.servers, gateway.Options{Inbox: r.inbox, Secrets: redact.New()})
 	r.gateway = g
 	r.configure(nil)
 	web := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

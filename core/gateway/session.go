@@ -35,7 +35,7 @@ type session struct {
 	mu        sync.Mutex
 	level     wire.LogLevel
 	pending   map[*pendingRequest]struct{}
-	questions map[string]*upstream.Question
+	questions map[string]asked
 	topics    map[subscription]string // to the name that the editor used
 }
 

@@ -1,10 +1,9 @@
-// Package inbox holds what waits for the person's answer, for as long as there
-// is somebody to see it.
+// Package inbox holds what waits for the person: servers' questions, and calls
+// that need approval.
 package inbox
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"sync"
@@ -12,12 +11,12 @@ import (
 )
 
 const (
-	// Patience is how long the person has to answer.
+	// Patience is how long the person has to answer a question.
 	Patience = 15 * time.Minute
 	// grace lets a tray or a window reconnect without anything being lost.
 	grace = 10 * time.Second
 
-	maxItems     = 64
+	maxQuestions = 64
 	maxPerServer = 8
 )
 
@@ -46,8 +45,10 @@ type Inbox struct {
 type item struct {
 	id, server string
 	asked      time.Time
-	// question is set for that kind.
+	patience   time.Duration
+	// One of these is set.
 	question *question
+	call     *HeldCall
 	// fail hears why there will be no answer, unless the asker withdrew.
 	fail func(error)
 
@@ -86,7 +87,7 @@ func (b *Inbox) Attended() bool {
 
 func (b *Inbox) failDeserted() {
 	for _, it := range b.all() {
-		if !b.Attended() && b.take(it) {
+		if it.question != nil && !b.Attended() && b.take(it) {
 			it.fail(ErrNobody)
 		}
 	}
@@ -104,26 +105,40 @@ func (b *Inbox) hold(ctx context.Context, it *item) error {
 func (b *Inbox) insert(ctx context.Context, it *item) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	ofServer := 0
+	if err := b.admitLocked(it); err != nil {
+		return err
+	}
+	it.asked = time.Now()
+	it.unwatch = context.AfterFunc(ctx, func() { b.take(it) })
+	it.expiry = time.AfterFunc(it.patience, func() {
+		if b.take(it) {
+			it.fail(ErrExpired)
+		}
+	})
+	b.items = append(b.items, it)
+	return nil
+}
+
+// admitLocked bounds each kind by itself, so that neither crowds the other out.
+func (b *Inbox) admitLocked(it *item) error {
+	if it.call != nil {
+		return b.admitCallLocked(it.call)
+	}
+	all, ofServer := 0, 0
 	for _, other := range b.items {
-		if other.server == it.server {
+		if other.question == nil {
+			continue
+		}
+		if all++; other.server == it.server {
 			ofServer++
 		}
 	}
 	switch {
 	case b.attendants == 0:
 		return ErrNobody
-	case len(b.items) >= maxItems || ofServer >= maxPerServer:
+	case all >= maxQuestions || ofServer >= maxPerServer:
 		return ErrFull
 	}
-	it.id, it.asked = rand.Text(), time.Now()
-	it.unwatch = context.AfterFunc(ctx, func() { b.take(it) })
-	it.expiry = time.AfterFunc(Patience, func() {
-		if b.take(it) {
-			it.fail(ErrExpired)
-		}
-	})
-	b.items = append(b.items, it)
 	return nil
 }
 

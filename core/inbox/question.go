@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -46,7 +47,7 @@ func (b *Inbox) Ask(ctx context.Context, e Elicitation) error {
 	if err != nil {
 		return err
 	}
-	return b.hold(ctx, &item{server: e.Server, question: q, fail: func(err error) { e.Settle(nil, err) }})
+	return b.hold(ctx, &item{id: rand.Text(), server: e.Server, patience: Patience, question: q, fail: func(err error) { e.Settle(nil, err) }})
 }
 
 func newQuestion(e Elicitation) (*question, error) {

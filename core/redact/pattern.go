@@ -1,7 +1,7 @@
 package redact
 
 import (
-	"math/bits"
+	"math"
 	"strings"
 	"sync"
 )
@@ -78,23 +78,10 @@ var indexPrefixes = sync.OnceValue(func() *prefixIndex {
 
 // findPatterns appends the places of all credentials in text.
 func findPatterns(spans []span, text string) []span {
-	index := indexPrefixes()
-	var resume [len(patterns)]int
-	for i := 0; i+len(index) <= len(text); i++ {
-		candidates := index[0][text[i]] & index[1][text[i+1]] & index[2][text[i+2]]
-		for ; candidates != 0; candidates &= candidates - 1 {
-			number := bits.TrailingZeros32(candidates)
-			if i < resume[number] {
-				continue
-			}
-			found := patterns[number].match(text, i)
-			if found.start < found.end {
-				spans = append(spans, found)
-			}
-			// One token's last letters may be the start of the next one's prefix.
-			resume[number] = found.end - maxPrefix
-		}
-	}
+	eachMatch(text, math.MaxUint32, func(_ *pattern, place span) bool {
+		spans = append(spans, place)
+		return true
+	})
 	return spans
 }
 

@@ -139,9 +139,11 @@ type callSelection struct {
 }
 
 func (s callSelection) query() (query string, args []any) {
-	query = "SELECT id, " + callColumns + " FROM calls"
+	const columns = "id, " + callColumns + `, ifnull(verdict, ''), ifnull(enforced, 0), ifnull(rule, ''),
+		ifnull(decision, ''), ifnull(policy_digest, ''), ifnull(correlation_id, '')`
+	query = "SELECT " + columns + " FROM calls"
 	if s.payloads {
-		query = "SELECT id, " + callColumns + ", arguments, result, arguments_cut, result_cut FROM calls LEFT JOIN payloads USING (id)"
+		query = "SELECT " + columns + ", arguments, result, arguments_cut, result_cut FROM calls LEFT JOIN payloads USING (id)"
 	}
 	query, args = query+" WHERE id BETWEEN ? AND ?", []any{s.first, s.last}
 	where := func(applies bool, condition string, value any) {
@@ -161,7 +163,7 @@ func (s callSelection) query() (query string, args []any) {
 	where(!f.Until.IsZero(), "time < ?", f.Until.UnixMicro())
 	// Neither LIKE nor IN: SQLite refuses a long pattern or list, which would pass for damage.
 	where(len(outcomes) > 0, "instr(?, ' ' || outcome || ' ')", strings.Join(outcomes, ""))
-	where(f.Text != "", "instr(lower(concat_ws(char(10), client, server, tool, error)), lower(?))", f.Text)
+	where(f.Text != "", "instr(lower(concat_ws(char(10), client, server, tool, error, rule, correlation_id)), lower(?))", f.Text)
 	if query += " ORDER BY id"; s.newestFirst {
 		query += " DESC"
 	}
@@ -177,6 +179,7 @@ func readCalls(db querier, selection callSelection) (calls []api.CallDetail, err
 	)
 	columns := []any{
 		&c.ID, &micros, &duration, &c.Client, &c.Server, &c.Method, &c.Tool, &c.Outcome, &c.Code, &failure, &c.RequestBytes, &c.ResponseBytes, &c.Resumed,
+		&c.Verdict, &c.Enforced, &c.Rule, &c.Decision, &c.PolicyDigest, &c.CorrelationID,
 	}
 	if selection.payloads {
 		columns = append(columns, &arguments, &result, &argumentsCut, &resultCut)

@@ -21,7 +21,8 @@ const (
 	callsPerInsert = 32
 
 	callColumns = "time, duration, client, server, method, tool, outcome, code, error, request_bytes, response_bytes, resumed"
-	callValues  = "(?,?,?,?,?,?,?,?,?,?,?,?)"
+	// judgementColumns are null for a call under no rules.
+	judgementColumns = "verdict, enforced, rule, decision, policy_digest, correlation_id"
 )
 
 // AppendCalls gives calls their ids in order, writes them, and deletes the
@@ -78,8 +79,14 @@ func insertCalls(tx *sql.Tx, calls []api.CallDetail) error {
 	if rows == 0 {
 		return nil
 	}
+	// Each value costs the driver time, so the verdicts' columns are left out where no call has one.
+	columns, judged := callColumns, slices.ContainsFunc(calls, func(c api.CallDetail) bool { return c.Verdict != "" })
+	if judged {
+		columns += ", " + judgementColumns
+	}
+	values := "(?" + strings.Repeat(",?", strings.Count(columns, ",")) + ")"
 	// OR FAIL spares each statement a journal of its own; a failure rolls all back anyway.
-	insert, err := tx.Prepare("INSERT OR FAIL INTO calls (" + callColumns + ") VALUES " + callValues + strings.Repeat(","+callValues, rows-1))
+	insert, err := tx.Prepare("INSERT OR FAIL INTO calls (" + columns + ") VALUES " + values + strings.Repeat(","+values, rows-1))
 	if err != nil {
 		return err
 	}
@@ -88,7 +95,9 @@ func insertCalls(tx *sql.Tx, calls []api.CallDetail) error {
 	for chunk := range slices.Chunk(calls, rows) {
 		args = args[:0]
 		for i := range chunk {
-			args = appendCall(args, &chunk[i].Call)
+			if args = appendCall(args, &chunk[i].Call); judged {
+				args = appendJudgement(args, &chunk[i].Judgement)
+			}
 		}
 		result, err := insert.Exec(args...)
 		if err != nil {
@@ -110,6 +119,13 @@ func appendCall(args []any, c *api.Call) []any {
 	}
 	return append(args, c.Time.UnixMicro(), int64(math.Round(float64(c.Duration)*1000)), c.Client, c.Server, c.Method, c.Tool,
 		string(c.Outcome), int64(c.Code), failure, int64(c.RequestBytes), int64(c.ResponseBytes), c.Resumed)
+}
+
+func appendJudgement(args []any, j *api.Judgement) []any {
+	if j.Verdict == "" {
+		return append(args, nil, nil, nil, nil, nil, nil)
+	}
+	return append(args, string(j.Verdict), j.Enforced, j.Rule, string(j.Decision), j.PolicyDigest, j.CorrelationID)
 }
 
 // writePayloads notes with each how many bytes came before it, so that finding

@@ -51,7 +51,13 @@ var migrations = []string{
 		error          TEXT,
 		request_bytes  INTEGER NOT NULL,
 		response_bytes INTEGER NOT NULL,
-		resumed        INTEGER NOT NULL
+		resumed        INTEGER NOT NULL,
+		verdict        TEXT,
+		enforced       INTEGER,
+		rule           TEXT,
+		decision       TEXT,
+		policy_digest  TEXT,
+		correlation_id TEXT
 	) STRICT;
 	CREATE TABLE payloads (
 		id            INTEGER PRIMARY KEY,

@@ -12,6 +12,8 @@ const (
 	CodeLimit = -31003
 	// CodeNoOwner: a server asked something, and there is nobody to put it to.
 	CodeNoOwner = -31004
+	// CodeRefused: the rules, or the person, did not let it through.
+	CodeRefused = -31005
 )
 
 // Error is a JSON-RPC error.

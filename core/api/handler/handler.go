@@ -87,6 +87,7 @@ func New(b Backend) http.Handler {
 	b.catalogRoutes(route)
 	b.driftRoutes(route)
 	b.questionRoutes(route)
+	b.policyRoutes(route)
 	b.activityRoutes(route)
 	b.settingsRoutes(route)
 	b.windowRoutes(route)

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/api/client"
+	"patchbay/core/config"
+)
+
+const maxRulesText = 16 << 20
+
+// rulesReport has a server's part only if one was named, and its verdicts only if the gateway runs.
+type rulesReport struct {
+	TopLevel api.Policy    `json:"topLevel"`
+	Server   *api.Policy   `json:"server,omitempty"`
+	Verdicts *api.Verdicts `json:"verdicts,omitempty"`
+}
+
+func (e *env) rulesCommand() *cobra.Command {
+	var set bool
+	cmd := e.reporting(&cobra.Command{
+		Use: "rules [NAME]", Short: "Show or set the rules on calls", Args: takes(0, 1), ValidArgsFunction: e.completeServer,
+		Long:    "Show the top level's rules or, for a server, also its own and the verdict on each of its tools.",
+		Example: "  patchbay rules github\n" + `  echo '{"deny": ["delete_*"], "ask": ["@writes"]}' | patchbay rules github --set`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var server string
+			if len(args) == 1 {
+				if server = args[0]; server == "" {
+					return usageError(cmd, "the server's name is empty")
+				}
+			}
+			if set {
+				if err := e.setRules(cmd, server); err != nil {
+					return err
+				}
+			}
+			report, err := e.readRules(cmd, server)
+			switch {
+			case err != nil:
+				return err
+			case e.json:
+				return printJSON(cmd, report)
+			}
+			printRules(cmd, report)
+			return nil
+		},
+	})
+	cmd.Flags().BoolVar(&set, "set", false, `first replace them with the "policy" on stdin; {} removes them`)
+	return cmd
+}
+
+func (e *env) setRules(cmd *cobra.Command, server string) error {
+	text, err := readInput(cmd, maxRulesText)
+	if err != nil {
+		return err
+	}
+	rules, err := config.ParsePolicy(text)
+	if err != nil {
+		return err
+	}
+	return e.edit(cmd, func() error { return e.configFile().SetPolicy(server, rules, "") })
+}
+
+func (e *env) readRules(cmd *cobra.Command, server string) (report rulesReport, _ error) {
+	top, err := e.configFile().Policy("")
+	if report.TopLevel = top.Describe(); err != nil || server == "" {
+		return report, err
+	}
+	own, err := e.configFile().Policy(server)
+	if err != nil {
+		return report, err
+	}
+	report.Server = new(own.Describe())
+	verdicts, err := e.client.Verdicts(cmd.Context(), server)
+	if errors.Is(err, client.ErrNotRunning) {
+		return report, nil
+	}
+	report.Verdicts = &verdicts
+	return report, err
+}
+
+func printRules(cmd *cobra.Command, report rulesReport) {
+	printPolicy(cmd, "Top level", report.TopLevel)
+	if report.Server == nil {
+		return
+	}
+	printPolicy(cmd, "This server", *report.Server)
+	switch {
+	case report.Verdicts == nil:
+		remark(cmd, "Start Patchbay to see the verdict on each tool.")
+	case len(report.Verdicts.Tools) == 0:
+		remark(cmd, "No tool of it is known.")
+	default:
+		rows := [][]string{{"TOOL", "VERDICT", "RULE"}}
+		for _, tool := range report.Verdicts.Tools {
+			rows = append(rows, []string{tool.Tool, tool.Words(), cmp.Or(tool.Rule, "-")})
+		}
+		say(cmd, "")
+		printTable(cmd, rows)
+	}
+}
+
+func printPolicy(cmd *cobra.Command, title string, policy api.Policy) {
+	switch text, _ := config.Marshal(policy.Rules); { // Texts and numbers always encode.
+	case policy.Error != "":
+		say(cmd, "%s: every call is denied, since the rules do not parse.\n  %s", title, policy.Error)
+	case string(text) == "{}":
+		say(cmd, "%s: no rules", title)
+	default:
+		say(cmd, "%s: %s", title, text)
+	}
+}

@@ -1,0 +1,193 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/jsonc"
+	"patchbay/core/policy"
+)
+
+const policyKey = "policy"
+
+// WrittenPolicy is one "policy" of the file.
+type WrittenPolicy struct {
+	Rules api.Rules
+	// Problem, if set, closes the servers under it. Rules then holds what could be read.
+	Problem *Problem
+	// source is the value as compact JSON, and empty if the key is left out.
+	source string
+}
+
+// Describe puts it in the API's terms.
+func (w WrittenPolicy) Describe() api.Policy {
+	described := api.Policy{Rules: w.Rules, Revision: w.revision()}
+	if w.Problem != nil {
+		described.Error = w.Problem.Advice()
+	}
+	return described
+}
+
+// revision changes with what is written, comments and layout aside.
+func (w WrittenPolicy) revision() string {
+	sum := sha256.Sum256([]byte(w.source))
+	return hex.EncodeToString(sum[:8])
+}
+
+func (w WrittenPolicy) compile(scope string) *policy.Layer {
+	if w.Problem != nil {
+		return policy.Closed(scope)
+	}
+	return policy.Compile(scope, w.Rules)
+}
+
+// policyReader fails where other readers warn: a rule that is ignored allows
+// what the person meant to forbid.
+type policyReader struct {
+	reader
+	rules api.Rules
+}
+
+var policyKeys = map[string]func(*policyReader, jsonc.Member){
+	"deny":             func(r *policyReader, m jsonc.Member) { r.rules.Deny = r.restriction(m) },
+	"ask":              func(r *policyReader, m jsonc.Member) { r.rules.Ask = r.restriction(m, api.Writes) },
+	"allow":            func(r *policyReader, m jsonc.Member) { r.rules.Allow = r.list(m) },
+	"default":          func(r *policyReader, m jsonc.Member) { r.rules.Default = oneOf(r, m, api.RuleVerdicts...) },
+	"mode":             func(r *policyReader, m jsonc.Member) { r.rules.Mode = oneOf(r, m, api.Enforce, api.Audit) },
+	"secrets":          (*policyReader).secrets,
+	"maxArgumentBytes": (*policyReader).maxArgumentBytes,
+	"headers":          (*policyReader).headers,
+}
+
+func readPolicy(doc *jsonc.Document, value jsonc.Node) WrittenPolicy {
+	if !isSet(value) {
+		return WrittenPolicy{}
+	}
+	r := &policyReader{reader: reader{doc: doc}}
+	r.expect(jsonc.Member{Name: policyKey, Value: value}, jsonc.Object, `Write it as {"deny": ["delete_*"], "ask": ["write_*"]}.`)
+	for field := range r.settings(value) {
+		if read, known := policyKeys[field.Name]; known {
+			read(r, field)
+		} else {
+			r.failUnknown(field.Key, "key", field.Name, slices.Sorted(maps.Keys(policyKeys)))
+		}
+	}
+	return WrittenPolicy{Rules: r.rules, Problem: r.problem, source: string(value.JSON())}
+}
+
+func (r *serverReader) policy(m jsonc.Member) {
+	if r.server.OwnPolicy = readPolicy(r.doc, m.Value); r.problem == nil {
+		r.problem = r.server.OwnPolicy.Problem
+	}
+}
+
+// applyPolicy puts each server under the top level's rules and its own.
+func (r *fileReader) applyPolicy() {
+	top := r.config.Policy.compile(policy.TopLevel)
+	for i := range r.config.Servers {
+		server := &r.config.Servers[i]
+		if server.Policy = policy.New(server.OwnPolicy.compile(""), top); server.Problem == nil {
+			server.Problem = r.config.Policy.Problem
+		}
+	}
+}
+
+func (r *policyReader) failUnknown(n jsonc.Node, what, name string, known []string) {
+	message := "the " + what + " " + quote(name) + ` is unknown in a "policy"`
+	if nearest := nearestKey(name, known); nearest != "" {
+		message += "; did you mean " + quote(nearest) + "?"
+	}
+	r.fail(n, message, "Write one of: "+strings.Join(known, ", ")+".")
+}
+
+func oneOf[T ~string](r *policyReader, m jsonc.Member, words ...T) T {
+	word := T(strings.ToLower(strings.TrimSpace(r.text(m))))
+	if slices.Contains(words, word) {
+		return word
+	}
+	known := make([]string, len(words))
+	for i := range words {
+		known[i] = string(words[i])
+	}
+	r.failUnknown(m.Value, m.Name, string(word), known)
+	return ""
+}
+
+// list returns nil for an empty one.
+func (r *policyReader) list(m jsonc.Member) []string {
+	return append([]string(nil), r.patterns(m, nil)...)
+}
+
+// restriction keeps names that start with @ for sets of tools, so that a slip in one does not pass for a name.
+func (r *policyReader) restriction(m jsonc.Member, sets ...string) []string {
+	patterns := r.list(m)
+	for _, pattern := range patterns {
+		if strings.HasPrefix(pattern, "@") && !slices.Contains(sets, pattern) {
+			r.fail(m.Value, quote(m.Name)+" cannot take "+quote(pattern),
+				`Only "ask" takes a set of tools, which is "`+api.Writes+`". For an @ that starts a tool's name, write ?.`)
+		}
+	}
+	return patterns
+}
+
+func (r *policyReader) secrets(m jsonc.Member) {
+	r.expect(m, jsonc.Array, `Write it as ["aws-keys", "github-tokens"].`)
+	for element := range m.Value.Elements() {
+		if kind := strings.ToLower(strings.TrimSpace(element.Text())); slices.Contains(api.SecretKinds, kind) {
+			r.rules.Secrets = append(r.rules.Secrets, kind)
+		} else {
+			r.failUnknown(element, "kind of secret", kind, api.SecretKinds)
+		}
+	}
+}
+
+func (r *policyReader) maxArgumentBytes(m jsonc.Member) {
+	size, ok := wholeNumber(m.Value)
+	if !ok || size < 1 {
+		r.fail(m.Value, `"maxArgumentBytes" must be a whole number from 1`, "Correct it, or leave it out for no limit.")
+		return
+	}
+	r.rules.MaxArgumentBytes = size
+}
+
+const headersHint = `Write it as [{"name": "Region", "values": ["us-*"], "verdict": "deny"}].`
+
+func (r *policyReader) headers(m jsonc.Member) {
+	r.expect(m, jsonc.Array, headersHint)
+	for element := range m.Value.Elements() {
+		var rule api.HeaderRule
+		for field := range r.settings(element) {
+			switch field.Name {
+			case "name":
+				rule.Name = strings.TrimSpace(r.text(field))
+			case "values":
+				rule.Values = r.headerValues(field)
+			case "verdict":
+				rule.Verdict = oneOf(r, field, api.RuleVerdicts...)
+			default:
+				r.failUnknown(field.Key, "key", field.Name, []string{"name", "values", "verdict"})
+			}
+		}
+		if rule.Name == "" || rule.Values == nil || rule.Verdict == "" {
+			r.fail(element, `each of a policy's "headers" needs a "name", "values" and a "verdict"`, headersHint)
+			continue
+		}
+		r.rules.Headers = append(r.rules.Headers, rule)
+	}
+}
+
+// headerValues takes numbers and booleans as they are written.
+func (r *policyReader) headerValues(m jsonc.Member) (values []string) {
+	r.expect(m, jsonc.Array, headersHint)
+	for element := range m.Value.Elements() {
+		if kind := element.Kind(); kind != jsonc.String && kind != jsonc.Number && kind != jsonc.Bool {
+			r.fail(element, `each of "values" must be a value, or a pattern with * and ?`, headersHint)
+		}
+		values = append(values, strings.TrimSpace(element.Text()))
+	}
+	return values
+}

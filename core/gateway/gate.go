@@ -1,0 +1,213 @@
+package gateway
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"strings"
+	"unicode"
+
+	"patchbay/core/api"
+	"patchbay/core/names"
+	"patchbay/core/policy"
+	"patchbay/core/server"
+	"patchbay/core/wire"
+)
+
+// The gate is where rules act. A request meets it in relay, before its server is
+// woken, and again in send, which alone writes to a server.
+
+// clearance is how far a request has come through the gate. It stays zero under no rules.
+type clearance struct {
+	api.Judgement
+	// call is what was last cleared, and rules what it was cleared by.
+	call  policy.Call
+	rules *policy.Policy
+	// answers are those that Patchbay has gathered since, for the server's questions.
+	answers wire.Value
+	// reports counts the progress that was sent while it was held.
+	reports int
+}
+
+func (c *clearance) isApproved() bool {
+	return c.Decision == api.AllowOnce || c.Decision == api.AllowHour || c.Decision == api.AllowAlways
+}
+
+// clear returns nil once the rules now in force let the request go to its target.
+func (x *exchange) clear(to target) error {
+	c := &x.clearance
+	for {
+		rules := to.server.Config().Policy
+		if rules == nil || !isGoverned(x.request.Method) {
+			return nil
+		}
+		call := x.describe(to)
+		if rules == c.rules && call.Unlisted == c.call.Unlisted && call.Definition.Same(c.call.Definition) && call.Input.Same(c.call.Input) {
+			return nil
+		}
+		finding := rules.Judge(call)
+		c.call, c.rules = call, rules
+		switch verdict := finding.Binding.Verdict; {
+		case verdict == api.Deny:
+			return x.deny(to.server, call.Tool, rules, finding.Binding)
+		case verdict == api.Ask && !c.isApproved():
+			c.note(rules, finding.Binding)
+			if err := x.seekApproval(to); err != nil {
+				return err
+			}
+		case !c.isApproved():
+			c.note(rules, finding.Strictest)
+			return nil
+		}
+		if finding.Strictest.Verdict == api.Deny { // Rules in audit mode would have stopped it.
+			c.note(rules, finding.Strictest)
+		}
+	}
+}
+
+func (c *clearance) note(rules *policy.Policy, ruling api.Ruling) {
+	c.Ruling, c.PolicyDigest = ruling, rules.Digest()
+	if c.CorrelationID == "" {
+		var id [8]byte
+		binary.LittleEndian.PutUint64(id[:], rand.Uint64()) //nolint:gosec // It names a call, and opens nothing.
+		c.CorrelationID = hex.EncodeToString(id[:6])
+	}
+}
+
+// isGoverned picks calls of tools, and methods that may do anything.
+func isGoverned(method string) bool {
+	if method == wire.CallTool {
+		return true
+	}
+	_, known := methods[method]
+	return !known
+}
+
+// describe reads the params once, and the tool's definition anew each time.
+func (x *exchange) describe(to target) policy.Call {
+	if x.request.Method != wire.CallTool {
+		return describeUnknown(x.request, x.clearance.answers)
+	}
+	call := x.clearance.call
+	if x.clearance.rules == nil {
+		call = readCall(to.params)
+	}
+	if x.clearance.answers != nil {
+		call.Input = x.clearance.answers
+	}
+	tools := to.server.WholeCatalog().List(server.Tools)
+	item, listed := tools.Find(call.Tool)
+	if call.Definition, call.Unlisted = item.Raw, !listed; !listed {
+		call.Definition = lookAlike(tools, call.Tool)
+	}
+	return call
+}
+
+// readCall relies on checkKeys, which has refused other spellings of these keys.
+func readCall(params wire.Value) (call policy.Call) {
+	for key, value := range params.Members() {
+		switch {
+		case key.Is("name"):
+			call.Tool = value.Text()
+		case key.Is("arguments"):
+			call.Arguments = value
+		case key.Is("inputResponses"):
+			call.Input = value
+		}
+	}
+	return call
+}
+
+// lookAlike returns the definition of the tool that a lenient server would take a name for.
+func lookAlike(tools *server.List, name string) wire.Value {
+	name = policy.Loose(name)
+	for _, item := range tools.Items {
+		if policy.Loose(item.Key) == name {
+			return item.Raw
+		}
+	}
+	return nil
+}
+
+// describeUnknown has a method that Patchbay does not know judged as a tool of that name.
+func describeUnknown(message wire.Message, answers wire.Value) policy.Call {
+	letters := strings.Join(strings.FieldsFunc(policy.Loose(message.Method), func(r rune) bool { return !unicode.IsLetter(r) }), "")
+	_, oddlyNamed := message.Params.Ambiguous("name")
+	named := oddlyNamed || message.Params.Get("name") != nil
+	return policy.Call{
+		Tool: message.Method, Unlisted: true, Arguments: message.Params, Input: answers,
+		Disguised: strings.Contains(letters, "tool") && (named || strings.Contains(letters, "call")),
+	}
+}
+
+// mayNotify drops what would be asked about too, since a notification cannot be held.
+func mayNotify(s *server.Server, notification wire.Message) bool {
+	rules := s.Config().Policy
+	return rules == nil || rules.Judge(describeUnknown(notification, nil)).Binding.Verdict == api.Allow
+}
+
+// denyUnsought refuses a name that no list has, if waking its server to look for it could not change that.
+func (x *exchange) denyUnsought(name string) error {
+	owner, own := x.server, name
+	if owner == nil {
+		owner, own = x.meant(name)
+	}
+	if owner == nil {
+		return nil
+	}
+	rules := owner.Config().Policy
+	if rules == nil {
+		return nil
+	}
+	call := readCall(x.request.Params)
+	call.Tool, call.Unlisted = own, true
+	finding := rules.Judge(call)
+	// On /mcp, a name may stand for another, such as get_user for get.user.
+	mayChange := rules.ReadsDefinitions() || x.server == nil && (owner.Catalog() == nil && strings.Contains(own, "_") || len(name) == names.MaxLength)
+	if finding.Binding.Verdict != api.Deny || finding.ByDefault && mayChange {
+		return nil
+	}
+	return x.deny(owner, own, rules, finding.Binding)
+}
+
+func (x *exchange) deny(s *server.Server, tool string, rules *policy.Policy, ruling api.Ruling) error {
+	x.clearance.note(rules, ruling)
+	advice := "Do not try it another way; tell the user, who can change the rules."
+	if problem := s.Config().Problem; problem != nil {
+		advice = s.Clean(problem.Advice())
+	}
+	return x.refusal(s, tool, "it is denied by the rule `"+ruling.Rule+"`", advice)
+}
+
+// refusal quotes no argument.
+func (x *exchange) refusal(s *server.Server, tool, why, advice string) error {
+	return wire.Errorf(wire.CodeRefused, "Patchbay did not pass on this call of %q to the server %q: %s. %s (Correlation id: %s)",
+		x.g.showName(tool), s.Name(), s.Clean(why), advice, x.clearance.CorrelationID)
+}
+
+// showName masks before it cuts, lest half a secret show.
+func (g *Gateway) showName(name string) string {
+	const longest = 256
+	if name = g.options.Secrets.Mask(name); len(name) > longest {
+		return strings.ToValidUTF8(name[:longest], "") + "…"
+	}
+	return name
+}
+
+// errorFrame makes the gate's refusal of a tool a result, since editors show a model only those.
+func (x *exchange) errorFrame(err *wire.Error) wire.Frame {
+	if err.Code != wire.CodeRefused || x.request.Method != wire.CallTool {
+		return x.failure(err.Response(x.request.ID))
+	}
+	text := wire.Object("type", wire.String("text")).With("text", wire.String(err.Message))
+	frame, _ := x.result(wire.Object("content", wire.Array(text)).With("isError", wire.True))
+	return frame
+}
+
+// withhold refuses an editor's answer to a server's question, if that holds a secret.
+func withhold(s *server.Server, answer wire.Value) *wire.Error {
+	if rule := s.Config().Policy.Withholds(answer); rule != "" {
+		return wire.Errorf(wire.CodeRefused, "Patchbay did not pass on the editor's answer: it is denied by the rule `%s`.", rule)
+	}
+	return nil
+}

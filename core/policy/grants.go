@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"maps"
+	"sync"
+	"time"
+)
+
+// Grant is the person's leave for one client to call one tool.
+type Grant struct {
+	Client, Server, Tool string
+	// Round, if set, narrows it to the call with that digest.
+	Round [sha256.Size]byte
+}
+
+// Grants are those in force. Only the person adds any, which bounds them.
+// The zero value is ready for concurrent use.
+type Grants struct {
+	mu    sync.Mutex
+	until map[Grant]time.Time
+}
+
+// Add puts a grant in force for a while.
+func (g *Grants) Add(grant Grant, lasts time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.until == nil {
+		g.until = map[Grant]time.Time{}
+	}
+	now := time.Now().Round(0) // By the wall clock, which also runs while the machine sleeps.
+	maps.DeleteFunc(g.until, func(_ Grant, until time.Time) bool { return !now.Before(until) })
+	g.until[grant] = now.Add(lasts)
+}
+
+// Has reports whether a grant is in force.
+func (g *Grants) Has(grant Grant) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return time.Now().Before(g.until[grant])
+}
+
+// Take is Has, and uses the grant up.
+func (g *Grants) Take(grant Grant) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	defer delete(g.until, grant)
+	return time.Now().Before(g.until[grant])
+}
