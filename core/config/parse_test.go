@@ -84,7 +84,8 @@ const everyKey = `{
 } // The end.`
 
 func TestParseReadsEveryKeyHoweverTheFileIsSaved(t *testing.T) {
-	want := &Config{Listen: "[::1]:9", Activity: Activity{Payloads: true, RetentionDays: 7}, Secrets: Default().Secrets, Servers: []Server{{
+	usual := Default()
+	want := &Config{Listen: "[::1]:9", Activity: Activity{Payloads: true, RetentionDays: 7}, Secrets: usual.Secrets, OSV: usual.OSV, Registry: usual.Registry, Servers: []Server{{
 		Name: "my sérver 😀", Line: 5, Disabled: true, Description: "Mine",
 		Launch: Launch{
 			Command: "npx", Args: []string{"-y", "1.50", "true"}, Cwd: "~/src",
