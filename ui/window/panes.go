@@ -16,6 +16,7 @@ import (
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/logs"
 	"patchbay/ui/window/review"
+	"patchbay/ui/window/rules"
 	"patchbay/ui/window/servers"
 	"patchbay/ui/window/settings"
 )
@@ -31,6 +32,7 @@ type destination struct {
 var destinations = []destination{
 	{api.PaneServers, "Servers", theme.IconNameStorage, servers.New},
 	{api.PaneEditors, "Editors", theme.IconNameComputer, editors.New},
+	{api.PaneRules, "Rules", theme.IconNameCheckButtonChecked, rules.New},
 	{api.PaneActivity, "Activity", theme.IconNameHistory, activity.New},
 	{api.PaneLogs, "Logs", theme.IconNameFileText, logs.New},
 	{api.PaneSettings, "Settings", theme.IconNameSettings, settings.New},
@@ -39,6 +41,10 @@ var destinations = []destination{
 // goTo stays where it is for the zero place, and for one that a newer Patchbay knows.
 func (w *window) goTo(place api.Place) {
 	if place == (api.Place{}) {
+		return
+	}
+	if place.Pane == api.PaneApprovals {
+		w.prompter.Resume()
 		return
 	}
 	pane, section := w.paneAt(cmp.Or(place.Pane, api.PaneServers), place.Server)
@@ -52,7 +58,12 @@ func (w *window) leave(then func()) {
 	if draft, ok := w.pane.(kit.Draft); !ok || !draft.Unsaved() {
 		then()
 	} else if !w.env.HasDialog() {
-		w.env.Confirm("Discard your changes?", "What you entered on this page has not been saved.", "Discard", then)
+		w.env.Confirm("Discard your changes?", "What you entered on this page has not been saved.", "Discard", func() {
+			if lasting, ok := draft.(kit.Discarder); ok {
+				lasting.Discard()
+			}
+			then()
+		})
 	}
 }
 

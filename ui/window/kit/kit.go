@@ -39,6 +39,9 @@ type Chooser interface{ Choose(server string) }
 // Draft is a pane that can hold changes which are not saved. The window asks before it leaves them.
 type Draft interface{ Unsaved() bool }
 
+// Discarder is a Draft that is kept when it is left, and so must be told to drop its changes.
+type Discarder interface{ Discard() }
+
 // Env is the window, as a pane sees it.
 type Env struct {
 	Gateway *client.Client

@@ -109,7 +109,7 @@ func (p *pane) Unsaved() bool {
 	return len(p.unsaved) > 0 || p.shown != nil && p.shown.form.isChanged()
 }
 
-// Discard drops the changes of every scope.
+// Discard implements kit.Discarder.
 func (p *pane) Discard() {
 	if clear(p.unsaved); p.shown != nil && p.shown.saved != nil {
 		p.shown.revert()
