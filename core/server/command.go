@@ -3,6 +3,7 @@ package server
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"patchbay/core/redact"
 )
@@ -13,12 +14,14 @@ var commandWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 func shownCommand(command string) string {
 	flag := ""
 	return commandWord.ReplaceAllStringFunc(command, func(word string) string {
-		found := redact.Locate(flag, word)
+		bare := strings.NewReplacer(`"`, "", `'`, "").Replace(word)
+		found := redact.Locate(flag, bare)
 		if flag = ""; redact.IsFlag(word) {
 			flag = word
 		}
 		for _, secret := range slices.Backward(found) {
-			word = word[:secret.Start] + redact.Mask + word[secret.End:]
+			bare = bare[:secret.Start] + redact.Mask + bare[secret.End:]
+			word = bare
 		}
 		return word
 	})

@@ -265,9 +265,17 @@ func fiftyTools() string {
 func BenchmarkWake(b *testing.B) {
 	all, cfg, tools := open(b, b.TempDir()), entry(b, `"command":"s"`), fiftyTools()
 	check(b, all, cfg, tools)
-	for b.Loop() {
-		check(b, all, cfg, tools)
-	}
+	b.Run("same bytes", func(b *testing.B) {
+		for b.Loop() {
+			check(b, all, cfg, tools)
+		}
+	})
+	b.Run("spelled anew", func(b *testing.B) {
+		for b.Loop() {
+			tools += " "
+			check(b, all, cfg, tools)
+		}
+	})
 }
 
 func BenchmarkLaunchWith100Servers(b *testing.B) {

@@ -86,14 +86,21 @@ func (all *Folder) Standing(cfg *config.Server) (drift *api.Drift, outdated bool
 // Check holds a valid result of tools/list against the pins, and settles the
 // server's Standing. It writes only if that, or a pin, has changed.
 func (all *Folder) Check(cfg *config.Server, result wire.Value) error {
-	listed := definitions(result)
+	digest := digestOf(result)
 	f := all.lock(cfg.Name)
 	defer f.mu.Unlock()
+	if h := f.heading; h.Passed == digest && h.Rule == ruleOf(cfg.Drift) && h.Entry.Launch == cfg.Launch.Digest() && f.unsaved == nil {
+		return nil // So a server that wakes as it was costs no disk.
+	}
 	r, err := all.load(f, cfg)
 	if err != nil {
 		return err
 	}
-	if f.heading = r.heading; r.judge(cfg, listed, time.Now().UTC()) || f.unsaved != nil {
+	changed := r.judge(cfg, definitions(result), time.Now().UTC())
+	if r.Passed = ""; r.Drift == nil {
+		r.Passed = digest
+	}
+	if f.heading = r.heading; changed || f.unsaved != nil {
 		return f.enforce(r)
 	}
 	return nil

@@ -30,6 +30,8 @@ type heading struct {
 	// Rule stands for the expectedTools and onDrift that the tools were last checked under.
 	Rule  string     `json:"rule"`
 	Drift *api.Drift `json:"drift"`
+	// Passed is the digest of a list's very bytes, if the latest check found no drift in them.
+	Passed string `json:"passed,omitempty"`
 }
 
 type contents struct {

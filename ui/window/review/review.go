@@ -122,7 +122,7 @@ func explain(review api.Review) kit.Notice {
 		notice.Tone, notice.Detail = kit.ToneBad, "Agents follow what a definition says. Accepting these starts the server and shows them to editors."
 	}
 	if hasInvisible(review.Changes) {
-		notice.Detail += " They hold characters that do not show, which are spelled out in orange."
+		notice.Detail += " They hold characters that do not show, which are spelled out and highlighted."
 	}
 	return notice
 }

@@ -148,7 +148,7 @@ func (t *table) drawSide(at fyne.Position, column int, s side) {
 	}
 	at.X += gutter
 	for _, span := range s.spans {
-		width, ink := wrapper{measure: t.measure}.widthOf(span.Text), theme.ColorNameForeground
+		width, ink := fyne.MeasureText(span.Text, textSize, mono).Width, theme.ColorNameForeground
 		if span.Invisible {
 			t.fill(at, width, theme.Color(theme.ColorNameWarning))
 			ink = theme.ColorNameBackground
