@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/editors/dialect"
+	"patchbay/core/redact"
+)
+
+const (
+	maxSettings = 100
+	// maxParts bounds a recipe's arguments, variables and headers together.
+	maxParts = 200
+)
+
+// recipe is an entry with gaps for its settings. It has a command, an image or a url.
+type recipe struct {
+	settings []api.OfferSetting
+
+	command template
+	cwd     string
+	args    []part
+	env     []part
+
+	image   string
+	volumes []part
+	// network is the key of the setting that gives the container one.
+	network string
+
+	url       template
+	transport string
+	headers   []part
+
+	notes, warnings []string
+}
+
+// template is a text with gaps.
+type template []piece
+
+// piece is the gap for the setting with a key, or else text.
+type piece struct{ text, key string }
+
+func literal(text string) template { return template{{text: text}} }
+
+// part is an argument, a variable, a header or a volume. It is left out while any of its gaps is empty.
+type part struct {
+	// name is its flag, or its own name.
+	name  string
+	value template
+	// isSwitch is for a flag that takes no value, and stands if that is true.
+	isSwitch bool
+	// mustStand keeps it despite an empty gap, since what follows would take its place.
+	mustStand bool
+}
+
+func (t template) keys() (keys []string) {
+	for _, p := range t {
+		if p.key != "" {
+			keys = append(keys, p.key)
+		}
+	}
+	return keys
+}
+
+// parse splits text at each match of gap, whose first group fill turns into a template, or nil to leave it.
+func parse(text string, gap *regexp.Regexp, fill func(name string) template) (t template) {
+	done := 0
+	for _, match := range gap.FindAllStringSubmatchIndex(text, maxParts) {
+		if filling := fill(text[match[2]:match[3]]); filling != nil {
+			t = append(append(t, piece{text: text[done:match[0]]}), filling...)
+			done = match[1]
+		}
+	}
+	return slices.DeleteFunc(append(t, piece{text: text[done:]}), func(p piece) bool { return p == piece{} })
+}
+
+func (r *recipe) setting(key string) (api.OfferSetting, bool) {
+	if i := slices.IndexFunc(r.settings, func(s api.OfferSetting) bool { return s.Key == key }); i >= 0 {
+		return r.settings[i], true
+	}
+	return api.OfferSetting{}, false
+}
+
+var notInKey = regexp.MustCompile(`[^\pL\pN_.-]+`)
+
+// ask adds a setting under a key of its own, and returns its gap.
+func (r *recipe) ask(s api.OfferSetting) template {
+	if len(r.settings) > maxSettings {
+		return literal("") // The recipe is refused.
+	}
+	key := cmp.Or(strings.Trim(notInKey.ReplaceAllString(s.Key, "_"), "-_"), "value")
+	s.Key = dialect.FreeName(key, func(key string) bool { _, taken := r.setting(key); return taken })
+	s.Title = cmp.Or(s.Title, s.Key)
+	s.Default = slices.DeleteFunc(s.Default, func(text string) bool { return text == "" })
+	// Many publishers forget to mark one.
+	s.Secret = s.Secret || s.Format == api.FormatText && len(s.Choices)+len(s.Default) == 0 && redact.NamesSecret(key)
+	r.settings = append(r.settings, s)
+	return template{{key: s.Key}}
+}
+
+// finish holds a recipe to the limits, and adds what is worth knowing of any.
+func (r *recipe) finish() (*recipe, error) {
+	if len(r.settings) > maxSettings || len(r.args)+len(r.env)+len(r.headers)+len(r.volumes) > maxParts {
+		return nil, unusable("it has more than the limit of 100 settings, or of 200 arguments, variables and headers")
+	}
+	for _, arg := range r.args {
+		for _, key := range arg.value.keys() {
+			if s, _ := r.setting(key); s.Secret {
+				r.warnings = append(r.warnings, "It takes "+s.Key+" as an argument, which other programs on this computer can see while it runs.")
+			}
+		}
+	}
+	return r, nil
+}
