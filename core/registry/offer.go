@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 
 	"patchbay/core/api"
 	"patchbay/core/bundle"
@@ -22,8 +22,12 @@ import (
 	"patchbay/platform"
 )
 
-// maxOffers are held at once. One more closes the oldest.
-const maxOffers = 8
+const (
+	// maxOffers are held at once. One more closes the oldest.
+	maxOffers = 8
+	// offerLife ends one whose window or command went away without closing it.
+	offerLife = 2 * time.Hour
+)
 
 // offer is never changed once it is held, but for being closed.
 type offer struct {
@@ -32,12 +36,15 @@ type offer struct {
 	// archive holds no Bundle unless one is to be unpacked, at site.
 	archive bundle.Staged
 	site    site
-	closing sync.Once
+	expiry  *time.Timer
 }
 
 func (o *offer) close() {
+	if o.expiry != nil {
+		o.expiry.Stop()
+	}
 	if o.archive.Bundle != nil {
-		o.closing.Do(o.archive.Discard)
+		o.archive.Discard()
 	}
 }
 
@@ -188,6 +195,7 @@ func proposeName(published string) string {
 func (s *Service) hold(o *offer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	o.expiry = time.AfterFunc(offerLife, func() { s.drop(o.ID) })
 	if s.offers = append(s.offers, o); len(s.offers) > maxOffers {
 		s.offers[0].close()
 		s.offers = slices.Delete(s.offers, 0, 1)
@@ -205,11 +213,15 @@ func (s *Service) held(id string) (*offer, error) {
 
 // CloseOffer does nothing for one that is closed already.
 func (s *Service) CloseOffer(_ context.Context, id string) error {
+	s.drop(id)
+	return nil
+}
+
+func (s *Service) drop(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.IndexFunc(s.offers, func(o *offer) bool { return o.ID == id }); i >= 0 {
 		s.offers[i].close()
 		s.offers = slices.Delete(s.offers, i, i+1)
 	}
-	return nil
 }
