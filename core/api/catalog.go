@@ -74,7 +74,7 @@ type ToolSwitch struct {
 
 // ToolsSwitched is the outcome of a ToolSwitch.
 type ToolsSwitched struct {
-	// SpelledOut are the patterns of excludeTools that gave way to the other names that they covered.
+	// SpelledOut are the patterns of excludeTools that gave way to an includeTools naming the tools that are on.
 	SpelledOut []string `json:"spelledOut"`
 }
 
@@ -84,7 +84,7 @@ func (s ToolsSwitched) Note() string {
 		return ""
 	}
 	return "In excludeTools, " + strings.Join(s.SpelledOut, " and ") +
-		" gave way to the names of the other tools that matched. A new tool that would have matched is no longer hidden."
+		" gave way to an includeTools that names the tools which are on. Any tool that the server adds later starts switched off."
 }
 
 // Progress is a server's word on a call that is running.

@@ -18,7 +18,8 @@ type ToolSwitch struct {
 }
 
 // SwitchTools edits a server's filter. It returns the patterns of excludeTools
-// that covered a tool, and so had to give way to the other names that they cover.
+// that covered a tool. They give way to an includeTools that names the tools which
+// are on, so that no tool which the server adds later comes out from under them.
 func (f *File) SwitchTools(server string, request ToolSwitch) (spelledOut []string, err error) {
 	err = f.UpdateServer(server, func(current Server) ([]Key, error) {
 		if current.Problem != nil {
@@ -80,21 +81,23 @@ func (f *ToolFilter) show(tool string, known []string) (spelledOut []string) {
 	if slices.Contains(f.Exclude, "*") { // An empty Include says the same, and can take an exception.
 		*f = ToolFilter{Include: glob.List{}}
 	}
-	var kept glob.List
-	for _, pattern := range f.Exclude {
-		switch covers := (glob.List{pattern}); {
-		case !covers.Match(tool):
-			kept = append(kept, pattern)
-		case pattern != glob.Quote(tool):
+	before := *f
+	f.Exclude = slices.DeleteFunc(slices.Clone(f.Exclude), func(pattern string) bool {
+		covers := glob.Match(pattern, tool)
+		if covers && pattern != glob.Quote(tool) {
 			spelledOut = append(spelledOut, pattern)
-			for _, other := range known {
-				if name := glob.Quote(other); other != tool && covers.Match(other) && !slices.Contains(kept, name) {
-					kept = append(kept, name)
-				}
+		}
+		return covers
+	})
+	if spelledOut != nil {
+		f.Include = glob.List{}
+		for _, other := range known {
+			if before.Shows(other) {
+				f.Include = append(f.Include, glob.Quote(other))
 			}
 		}
 	}
-	if f.Exclude = kept; !f.Shows(tool) {
+	if !f.Shows(tool) {
 		f.Include = append(f.Include, glob.Quote(tool))
 	}
 	return spelledOut

@@ -45,7 +45,7 @@ func TestSwitchToolsWritesWhatAPersonWould(t *testing.T) {
 		{`"includeTools": ["read", "write"]`, "write", false, "{[read] []} []"},
 		{`"includeTools": ["read"]`, "write", true, "{[read write] []} []"},
 		{`"includeTools": ["delete_*"]`, "delete_all", false, "{[delete_*] [delete_all]} []"},
-		{`"excludeTools": ["delete_*", "w*"]`, "delete_one", true, "{[] [delete_all w*]} [delete_*]"},
+		{`"excludeTools": ["delete_*", "w*"]`, "delete_one", true, `{[read \* delete_one] [w*]} [delete_*]`},
 		{`"excludeTools": ["*"]`, "read", true, "{[read] []} []"},
 	} {
 		file := fileWithFilter(t, path, test.keys)
@@ -81,6 +81,11 @@ func TestSwitchingAToolMovesNoOther(t *testing.T) {
 			r.Fatal(err)
 		}
 		after := filterOf(t, file)
+		for _, later := range []string{"wipe", "delete_new", "other"} {
+			if after.Shows(later) && !before.Shows(later) {
+				r.Fatalf("%v became %v, which shows the later tool %s", before, after, later)
+			}
+		}
 		for _, other := range knownTools {
 			if moved := before.Shows(other) != after.Shows(other); moved != (other == tool) {
 				r.Fatalf("%v became %v: %s moved is %v", before, after, other, moved)
