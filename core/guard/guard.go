@@ -56,7 +56,7 @@ func New(adminToken string, clients *trust.File) *Guard {
 		key := sha256.Sum256([]byte(name + adminToken))
 		return trust.Client{Name: name, Token: hex.EncodeToString(key[:])}
 	}
-	return &Guard{adminToken: []byte(adminToken), clients: clients, anyone: builtIn("(anyone)"), person: builtIn("(patchbay)")}
+	return &Guard{adminToken: []byte(adminToken), clients: clients, anyone: builtIn("(anyone)"), person: builtIn(api.PersonClient)}
 }
 
 // RequireToken says whether the MCP routes refuse a request that has no token.

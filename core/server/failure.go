@@ -63,8 +63,10 @@ func (e *BackoffError) Unwrap() error { return e.Failure }
 const (
 	stderrLines   = 20
 	maxQuotedText = 300
-	genericHint   = "Its log may say why."
 )
+
+// LogHint is the hint of a failure that has no better one.
+const LogHint = "Its log may say why."
 
 func (r *run) diagnose(cause error) *Failure {
 	clean := r.instance.server.Clean
@@ -78,7 +80,7 @@ func (r *run) diagnose(cause error) *Failure {
 	if failure := r.instance.server.diagnoseRemote(cause); failure != nil {
 		return failure
 	}
-	f := &Failure{Message: quotable(clean(cause.Error())), Hint: genericHint}
+	f := &Failure{Message: quotable(clean(cause.Error())), Hint: LogHint}
 	for _, line := range r.instance.server.log.stderrSince(r.logStart, stderrLines) {
 		f.Stderr = append(f.Stderr, shorten(line))
 	}
@@ -168,5 +170,5 @@ func exitHint(code int, stderr []string) string {
 			return symptom.hint
 		}
 	}
-	return genericHint
+	return LogHint
 }

@@ -66,7 +66,7 @@ func (r *Runner) Run(ctx context.Context, entry config.Server, loginOf string) (
 
 	select {
 	case status := <-attempt.outcome:
-		return report(status, set.Get(entry.Name).Catalog()), nil
+		return report(entry, status, set.Get(entry.Name).Catalog()), nil
 	case <-ctx.Done():
 		return api.Trial{}, context.Cause(ctx)
 	case <-r.closing.Done():
@@ -94,7 +94,7 @@ func (r *Runner) leave() {
 	r.running.Done()
 }
 
-func report(status api.Server, catalog *server.Catalog) api.Trial {
+func report(entry config.Server, status api.Server, catalog *server.Catalog) api.Trial {
 	trial := api.Trial{Outcome: api.TrialWorks, Tools: []string{}}
 	switch {
 	case status.State == api.Ready:
@@ -105,6 +105,20 @@ func report(status api.Server, catalog *server.Catalog) api.Trial {
 		trial.Outcome = api.TrialNeedsLogin
 	default:
 		trial.Outcome, trial.Error, trial.Hint, trial.Stderr = api.TrialFailed, status.Error, status.Hint, status.Stderr
+		if trial.Hint == server.LogHint { // A trial keeps no log.
+			trial.Hint = hintWithoutLog(entry, status)
+		}
 	}
 	return trial
+}
+
+func hintWithoutLog(entry config.Server, status api.Server) string {
+	switch {
+	case len(status.Stderr) > 0:
+		return "What it printed may say why."
+	case entry.Launch.Remote != nil:
+		return "Check that the URL is the server's MCP endpoint."
+	default:
+		return "It printed nothing. Check its command and arguments against its README."
+	}
 }
