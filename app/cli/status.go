@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -98,41 +97,5 @@ func printStatus(cmd *cobra.Command, status api.Status) {
 			say(cmd, "")
 		}
 		say(cmd, "%s", api.PrintableLine(note))
-	}
-}
-
-func (e *env) logsCommand() *cobra.Command {
-	var follow bool
-	var tail int
-	cmd := e.reporting(&cobra.Command{
-		Use: "logs NAME", Short: "Show what a server printed", Args: takes(1, 1), ValidArgsFunction: e.completeServer,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if follow {
-				err := e.client.FollowLogs(cmd.Context(), args[0], tail, func(logs api.Logs) { e.printLines(cmd, logs.Lines) })
-				if errors.Is(err, cmd.Context().Err()) {
-					return nil
-				}
-				return err
-			}
-			logs, err := e.client.Logs(cmd.Context(), args[0], tail)
-			if err == nil && e.json {
-				return printJSON(cmd, logs)
-			}
-			e.printLines(cmd, logs.Lines)
-			return err
-		},
-	})
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines (with --json, one object a line)")
-	cmd.Flags().IntVarP(&tail, "tail", "n", 0, "show only the last `N` lines")
-	return cmd
-}
-
-func (e *env) printLines(cmd *cobra.Command, lines []api.LogLine) {
-	for _, line := range lines {
-		if e.json {
-			_ = printJSON(cmd, line) // A closed pipe ends the program by itself.
-		} else {
-			say(cmd, "%s %-8s %s", line.Time.Local().Format(time.TimeOnly), line.Source, line.Text)
-		}
 	}
 }

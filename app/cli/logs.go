@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+)
+
+func (e *env) logsCommand() *cobra.Command {
+	var follow bool
+	var tail int
+	cmd := e.reporting(&cobra.Command{
+		Use: "logs [NAME]", Short: "Show what a server printed, or all of them", Args: takes(0, 1), ValidArgsFunction: e.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var err error
+			if len(args) == 0 {
+				err = e.showAllLogs(cmd, tail, follow)
+			} else {
+				err = e.showLog(cmd, args[0], tail, follow)
+			}
+			if follow && errors.Is(err, cmd.Context().Err()) {
+				return nil
+			}
+			return err
+		},
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines (with --json, one object a line)")
+	cmd.Flags().IntVarP(&tail, "tail", "n", 0, "show only the last `N` lines")
+	return cmd
+}
+
+func (e *env) showLog(cmd *cobra.Command, server string, tail int, follow bool) error {
+	show := func(logs api.Logs) {
+		for _, line := range logs.Lines {
+			if e.json {
+				_ = printJSON(cmd, line) // A closed pipe ends the program by itself.
+			} else {
+				say(cmd, "%s %-8s %s", stampOf(line), line.Source, line.Text)
+			}
+		}
+	}
+	if follow {
+		return e.client.FollowLogs(cmd.Context(), server, tail, show)
+	}
+	logs, err := e.client.Logs(cmd.Context(), server, tail)
+	if err == nil && e.json {
+		return printJSON(cmd, logs)
+	}
+	show(logs)
+	return err
+}
+
+func (e *env) showAllLogs(cmd *cobra.Command, tail int, follow bool) error {
+	show := func(logs api.AllLogs) {
+		for _, line := range logs.Lines {
+			if e.json {
+				_ = printJSON(cmd, line) // A closed pipe ends the program by itself.
+			} else {
+				say(cmd, "%s %-14s %-8s %s", stampOf(line.LogLine), api.PrintableLine(line.Server), line.Source, line.Text)
+			}
+		}
+	}
+	if follow {
+		return e.client.FollowAllLogs(cmd.Context(), tail, show)
+	}
+	logs, err := e.client.AllLogs(cmd.Context(), tail)
+	if err == nil && e.json {
+		return printJSON(cmd, logs)
+	}
+	show(logs)
+	return err
+}
+
+func stampOf(line api.LogLine) string { return line.Time.Local().Format(time.TimeOnly) }
