@@ -27,7 +27,7 @@ type Code struct {
 
 // NewCode returns a block.
 func NewCode(tasks *Tasks, text string) *Code {
-	c := &Code{label: newLabel("", fyne.TextWrapBreak, fyne.TextTruncateOff).Mono().Selectable(), more: NewParagraph("").Muted().Small()}
+	c := &Code{label: newLabel("", fyne.TextWrapBreak).Mono().Selectable(), more: NewParagraph("").Muted().Small()}
 	button := NewCopyButton(tasks, "Copy", c.Text).Quiet()
 	c.content = Filled(ColorSurface, Pad(2, 2, 2, 12, TopRow(Gap, Grow(Inset(Gap+1, 0, Column(Gap, c.label, c.more))), button)))
 	c.ExtendBaseWidget(c)

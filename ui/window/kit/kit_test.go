@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/widget"
 
 	"patchbay/ui/window/kit"
@@ -91,6 +92,20 @@ func TestTabPassesLabelsAndRowSwitchesBy(t *testing.T) {
 	for _, want := range []fyne.Focusable{list, button, list} {
 		if s.Key(fyne.KeyTab); s.Env.Frame.Canvas().Focused() != want {
 			t.Fatalf("Tab went to a %T, not to the %T", s.Env.Frame.Canvas().Focused(), want)
+		}
+	}
+}
+
+func TestALineEndsInAnEllipsisOnlyWhileItIsShortOfRoom(t *testing.T) {
+	const text = "notes-of-the-platform-team"
+	windowtest.New(t, nil)
+	line := kit.NewLine(text)
+	for _, width := range []float32{100, 400, 30} {
+		line.Resize(fyne.NewSize(width, 20))
+		drawn := windowtest.Find[*canvas.Text](line)[0]
+		start, elided := strings.CutSuffix(drawn.Text, "…")
+		if elided != (width < 400) || start == "" || !strings.HasPrefix(text, start) || drawn.MinSize().Width > width+1 || line.Text() != text {
+			t.Errorf("in %v it draws %q", width, drawn.Text)
 		}
 	}
 }

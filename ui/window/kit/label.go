@@ -1,6 +1,10 @@
 package kit
 
 import (
+	"cmp"
+	"sort"
+	"unicode/utf8"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
@@ -34,29 +38,37 @@ func cut(text string, characters int) string {
 // padding, so the spacing of its container is what one sees.
 type Label struct {
 	widget.BaseWidget
-	inner fyneLabel
+	text string
+	// inner holds the text, or as much of it as fits if the label elides.
+	inner  fyneLabel
+	elides bool
 	// selector is nil unless the text can be selected.
 	selector *selector
 }
 
-func newLabel(text string, wrap fyne.TextWrap, truncate fyne.TextTruncation) *Label {
+func newLabel(text string, wrap fyne.TextWrap) *Label {
 	l := &Label{}
-	l.inner.Wrapping, l.inner.Truncation = wrap, truncate
-	l.inner.Text = l.clean(text)
+	l.inner.Wrapping = wrap
+	l.text = l.clean(text)
+	l.inner.Text = l.text
 	l.inner.ExtendBaseWidget(&l.inner)
 	l.ExtendBaseWidget(l)
 	return l
 }
 
 // NewText returns one line that is as wide as its text, for Patchbay's own few words.
-func NewText(text string) *Label { return newLabel(text, fyne.TextWrapOff, fyne.TextTruncateOff) }
+func NewText(text string) *Label { return newLabel(text, fyne.TextWrapOff) }
 
 // NewLine returns one line that ends in an ellipsis when short of room. It asks
 // for no width, so in a Row it needs Grow or Sized.
-func NewLine(text string) *Label { return newLabel(text, fyne.TextWrapOff, fyne.TextTruncateEllipsis) }
+func NewLine(text string) *Label {
+	l := NewText(text)
+	l.elides = true
+	return l
+}
 
 // NewParagraph returns text that wraps.
-func NewParagraph(text string) *Label { return newLabel(text, fyne.TextWrapWord, fyne.TextTruncateOff) }
+func NewParagraph(text string) *Label { return newLabel(text, fyne.TextWrapWord) }
 
 func (l *Label) clean(text string) string {
 	if l.inner.Wrapping == fyne.TextWrapOff {
@@ -65,8 +77,8 @@ func (l *Label) clean(text string) string {
 	return Plain(text)
 }
 
-// Text returns what is shown.
-func (l *Label) Text() string { return l.inner.Text }
+// Text returns what is shown if there is room.
+func (l *Label) Text() string { return l.text }
 
 // SetText leaves a selection alone if the text is the same.
 func (l *Label) SetText(text string) {
@@ -74,10 +86,34 @@ func (l *Label) SetText(text string) {
 }
 
 func (l *Label) show(text string) {
+	if l.text = text; l.elides {
+		text = l.elided()
+	}
 	if text != l.inner.Text {
 		l.selector.forget()
 		l.inner.SetText(text)
 	}
+}
+
+// elided does the work of Fyne's truncation, which loads the font anew for each label that it draws.
+func (l *Label) elided() string {
+	size, room := theme.Size(cmp.Or(l.inner.SizeName, theme.SizeNameText)), l.Size().Width
+	overflows := func(text string) bool { return fyne.MeasureText(text, size, l.inner.TextStyle).Width > room+1 }
+	if !overflows(l.text) {
+		return l.text
+	}
+	return cut(l.text, sort.Search(utf8.RuneCountInString(l.text), func(kept int) bool { return overflows(cut(l.text, kept+1)) }))
+}
+
+// elidingLayout asks for no width, and fits its label's text to what it gets.
+type elidingLayout struct {
+	sizedLayout
+	label *Label
+}
+
+func (l elidingLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	l.label.show(l.label.text)
+	l.sizedLayout.Layout(objects, size)
 }
 
 // SetTone colours the text.
@@ -122,5 +158,9 @@ func (l *Label) CreateRenderer() fyne.WidgetRenderer {
 	if l.selector != nil {
 		content = container.NewStack(l.selector, content)
 	}
-	return Render(l, Inset(-theme.InnerPadding(), -theme.InnerPadding(), content))
+	content = Inset(-theme.InnerPadding(), -theme.InnerPadding(), content)
+	if l.elides {
+		content = container.New(elidingLayout{label: l}, content)
+	}
+	return Render(l, content)
 }
