@@ -79,3 +79,14 @@ func TestADisconnectWithoutTheKeyringLosesNothing(t *testing.T) {
 		t.Errorf("got %+v and the file %s", result, read())
 	}
 }
+
+func TestWithTheKeyringGoneForGoodTheFileStoreLetsOurEntryGo(t *testing.T) {
+	t.Parallel()
+	h := harness.NewHome(t, harness.Config{Listen: "127.0.0.1:7373"})
+	h.UseKeyring()
+	read := moveCursorIn(t, h)
+	h.Env = append(h.Env, "PATCHBAY_SECRETS=file", "DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(h.User, "no-bus"))
+	if result := h.Try("disconnect", "cursor", "--yes"); !strings.Contains(result.Stderr, "cannot put back notes") || strings.Contains(read(), "bay") {
+		t.Errorf("got %+v and the file %s", result, read())
+	}
+}

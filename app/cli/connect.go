@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"patchbay/core/api"
-	"patchbay/core/config"
 	"patchbay/core/editors"
-	"patchbay/core/secret"
 	"patchbay/core/trust"
 )
 
@@ -23,13 +20,11 @@ var (
 
 // editors works on the files itself, since this terminal's variables say best where they are.
 func (e *env) editors() (*editors.Manager, error) {
-	cfg, err := e.configFile().Load()
-	if errors.Is(err, fs.ErrNotExist) {
-		cfg = config.Default()
-	} else if err != nil {
+	store, err := e.secretStore()
+	if err != nil {
 		return nil, err
 	}
-	manager := editors.New(e.home, editors.ThisMachine(), trust.Open(e.home.Trust()), secret.Open(string(e.home), cfg.Secrets))
+	manager := editors.New(e.home, editors.ThisMachine(), trust.Open(e.home.Trust()), store)
 	manager.OnToken = func(ctx context.Context) { _, _ = e.client.Reload(ctx) } // The reload after the change reports a failure.
 	return manager, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,10 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/core/api"
-	"patchbay/core/config"
 	"patchbay/core/editors"
 	"patchbay/core/editors/importer"
-	"patchbay/core/secret"
 )
 
 // importing is done by this process or by the gateway.
@@ -79,13 +76,10 @@ func fillImportRequest(request *api.ImportRequest, args []string) (err error) {
 
 // importer works here, as other edits do, unless only the gateway can reach the secrets that it uses.
 func (e *env) importer(ctx context.Context) (importing, error) {
-	cfg, err := e.configFile().Load()
-	if errors.Is(err, fs.ErrNotExist) {
-		cfg = config.Default()
-	} else if err != nil {
+	store, err := e.secretStore()
+	if err != nil {
 		return nil, err
 	}
-	store := secret.Open(string(e.home), cfg.Secrets)
 	if theirs, err := e.client.Secrets(ctx); err == nil && (theirs.Store != store.Mode() || store.Check(ctx) != nil) {
 		return e.client, nil
 	}
@@ -108,7 +102,7 @@ func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool)
 			return err
 		}
 		if agreed, err := e.askImport(cmd, im, plan, &request); !agreed {
-			return errors.Join(err, importFailures(plan))
+			return errors.Join(err, importFailures(plan, request))
 		}
 	}
 	var done api.ImportPlan
@@ -127,10 +121,15 @@ func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool)
 	if !e.json && slices.ContainsFunc(done.Editors, func(editor api.ImportEditor) bool { return editor.Connected && editor.Transport == api.HTTP }) {
 		err = errors.Join(err, e.offerAutostart(cmd, !yes))
 	}
-	return errors.Join(err, importFailures(done))
+	return errors.Join(err, importFailures(done, request))
 }
 
-func importFailures(plan api.ImportPlan) (all error) {
+// importFailures counts it as one if a named file has servers, and none of them can be imported.
+func importFailures(plan api.ImportPlan, request api.ImportRequest) (all error) {
+	if unusable := len(plan.With(api.ImportUnusable)); request.File != "" && unusable > 0 && unusable == len(plan.Servers) {
+		first := plan.Servers[0]
+		all = errors.New(api.PrintableLine(fmt.Sprintf("no server of %s can be imported; %s: %s", request.File, first.Name, strings.Join(first.Notes, "; "))))
+	}
 	for _, failure := range plan.Failures() {
 		all = errors.Join(all, failure)
 	}

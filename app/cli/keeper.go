@@ -29,13 +29,22 @@ func (e *env) keeper(ctx context.Context) (keeper, error) {
 	if _, err := e.client.Reload(ctx); !errors.Is(err, client.ErrNotRunning) {
 		return e.client, err
 	}
+	store, err := e.secretStore()
+	if err != nil {
+		return nil, err
+	}
+	return ownKeeper{store, e.configFile()}, e.home.Create()
+}
+
+// secretStore is the one that the config and this terminal's variables choose.
+func (e *env) secretStore() (*secret.Store, error) {
 	cfg, err := e.configFile().Load()
 	if errors.Is(err, fs.ErrNotExist) {
 		cfg = config.Default()
 	} else if err != nil {
 		return nil, err
 	}
-	return ownKeeper{secret.Open(string(e.home), cfg.Secrets), e.configFile()}, e.home.Create()
+	return secret.Open(string(e.home), cfg.Secrets), nil
 }
 
 // ownKeeper stands in for a gateway that is not running.

@@ -61,6 +61,15 @@ func TestTakenEntriesComeBack(t *testing.T) {
 	})
 }
 
+func TestACommentAfterATakenEntryIsNotLost(t *testing.T) {
+	r := newRig(t, "vscode")
+	r.save("{\"servers\": {\n  \"a\": {}, // ask Ops\n  \"b\": {} /* old */\n}}")
+	r.must(r.take(Entry{Name: "a"}, Entry{Name: "b"}))
+	r.save(r.text() + "\n")
+	r.disconnect()
+	r.wantText("{\"servers\": {\n  // ask Ops\n  /* old */\n  \"a\": {},\n  \"b\": {}\n}}\n")
+}
+
 func TestAProjectsEntryComesBackAndANewerOneWins(t *testing.T) {
 	r := newRig(t, "claude-code")
 	r.save(r.fixture())

@@ -116,6 +116,15 @@ func (d *Document) fillEmpty(object Node, member Member) splice {
 // It undoes Append and Prepend byte for byte, with one exception: an object left
 // holding nothing but line ends and indentation closes up to {}.
 func (d *Document) Remove(object Node, index int) (*Document, error) {
+	return d.remove(object, index, false)
+}
+
+// RemoveKeepingComment is Remove that leaves the comment on the member's line too.
+func (d *Document) RemoveKeepingComment(object Node, index int) (*Document, error) {
+	return d.remove(object, index, true)
+}
+
+func (d *Document) remove(object Node, index int, keepComment bool) (*Document, error) {
 	member := object.member(index)
 	isLast := index == object.Len()-1
 	cut := deletion(member.Key.start(), member.Value.end())
@@ -127,6 +136,8 @@ func (d *Document) Remove(object Node, index int) (*Document, error) {
 		cut.end++
 	}
 	switch lines, ok := d.ownLines(cut); {
+	case ok && keepComment && skipBlanks(d.text, cut.end) < lines.end:
+		cut.end = skipBlanks(d.text, cut.end)
 	case ok:
 		cut = d.closeUp(object, lines)
 	case !isLast:

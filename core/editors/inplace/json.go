@@ -123,7 +123,7 @@ func putJSON(doc *jsonc.Document, path []string, value json.RawMessage) (*jsonc.
 }
 
 func (d jsonDocument) remove(name string) []document {
-	return d.propose(d.Remove(d.section(), d.section().Index(name)))
+	return d.propose(d.RemoveKeepingComment(d.section(), d.section().Index(name)))
 }
 
 func (d jsonDocument) removeSection() []document {
@@ -132,7 +132,7 @@ func (d jsonDocument) removeSection() []document {
 		return nil // It holds a comment.
 	}
 	parent := d.Root().At(d.path[:last]...)
-	return d.propose(d.Remove(parent, parent.Index(d.path[last])))
+	return d.propose(d.RemoveKeepingComment(parent, parent.Index(d.path[last])))
 }
 
 // Quote writes text as a string that JSON, TOML and YAML all read alike.
