@@ -88,6 +88,24 @@ func workday(count int) []api.CallDetail {
 	return calls
 }
 
+func TestVerdictsAreShownAndRefusedCallsFound(t *testing.T) {
+	r := show(t)
+	for _, mode := range []api.RuleMode{api.Audit, api.Enforce} {
+		_, err := r.home.API.SetPolicy(t.Context(), "", api.Policy{Rules: api.Rules{Deny: []string{"ec*"}, Mode: mode}})
+		harness.Check(t, err)
+		r.call("echo", `{}`)
+	}
+	r.WaitForText("Would deny")
+	r.waitForCount("2 calls")
+	r.pane.filters.outcome.SetSelected("Refused")
+	r.WaitForNoText("Would deny")
+	r.Press("Deny")
+	r.WaitForText("top-level deny: ec*")
+	if id := r.pane.calls.shown[0].CorrelationID; id == "" || !r.Shows(id) {
+		t.Errorf("the id %q is not in %q", id, r.Texts())
+	}
+}
+
 func TestCallsAppearLiveButNeverUnderTheReader(t *testing.T) {
 	r := show(t)
 	r.WaitForText("No calls yet")

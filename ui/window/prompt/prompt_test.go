@@ -41,13 +41,7 @@ func open(t *testing.T) screen {
 }
 
 // call returns what the tool has said so far, and what cancels it.
-func (s screen) call(tool string) (said *string, cancel func()) {
-	said = new(string)
-	return said, s.Env.Tasks.Start(func(ctx context.Context) {
-		result, _ := s.home.API.Call(ctx, "shop", tool, nil)
-		s.Env.Tasks.OnUI(ctx, func() { *said = strings.ReplaceAll(string(result), `\"`, `'`) })
-	})
-}
+func (s screen) call(tool string) (said *string, cancel func()) { return s.callWith(tool, nil) }
 
 func (s screen) waitForAnswer(said *string, want string) {
 	s.WaitFor("the server to be told "+want, func() bool { return strings.Contains(*said, want) })

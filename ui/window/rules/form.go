@@ -44,8 +44,8 @@ type form struct {
 
 	// base are the saved rules that the changes are made to, and given those last put in the controls.
 	base, given api.Rules
-	// filling silences the controls, and unreadable lets a form with no changes be saved.
-	filling, unreadable bool
+	// filling silences the controls.
+	filling bool
 }
 
 func newForm(env *kit.Env, ofServer bool, save, revert func()) *form {
@@ -200,11 +200,6 @@ func (f *form) isChanged() bool {
 	return faulty != nil || !same(rules, f.base)
 }
 
-func (f *form) needSaving(unreadable bool) {
-	f.unreadable = unreadable
-	f.changed()
-}
-
 func (f *form) changed() {
 	if f.filling {
 		return
@@ -214,14 +209,11 @@ func (f *form) changed() {
 	}
 	changed := f.isChanged()
 	kit.SetEnabled(f.revert, changed)
-	kit.SetEnabled(f.save, changed || f.unreadable)
-	switch {
-	case changed:
+	kit.SetEnabled(f.save, changed)
+	if changed {
 		f.setState("Your changes apply once you save them.", kit.ToneWarning)
-	case f.unreadable:
-		f.setState("This is what could be read.", kit.ToneMuted)
-	default:
-		f.setState("Saved.", kit.ToneMuted)
+	} else {
+		f.setState("No unsaved changes.", kit.ToneMuted)
 	}
 }
 

@@ -50,10 +50,7 @@ func (h *headers) add(rule api.HeaderRule) *headerRow {
 	row.name.entry.SetText(rule.Name)
 	row.name.entry.OnChanged = func(string) { changed() }
 	row.values.fill(rule.Values)
-	row.verdict.Selected = verdictWords[api.Deny] // For one that could not be read.
-	if words, known := verdictWords[rule.Verdict]; known {
-		row.verdict.Selected = words
-	}
+	row.verdict.Selected = verdictWords[rule.Verdict]
 	row.name.fault, row.values.fault = row.nameFault, row.valuesFault
 	remove := kit.NewButton("Remove", nil, func() {
 		h.rows = slices.DeleteFunc(h.rows, func(other *headerRow) bool { return other == row })

@@ -2,14 +2,18 @@
 package rules
 
 import (
+	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api"
+	"patchbay/platform"
 	"patchbay/ui/window/kit"
 )
 
@@ -22,9 +26,9 @@ type pane struct {
 	stage   *fyne.Container
 	choice  *kit.Select
 	// names stand in the order of the choice. The first is "", for the top level.
-	names  []string
-	chosen string
-	shown  *scope
+	names              []string
+	chosen, configPath string
+	shown              *scope
 	// unsaved keeps the scopes that were left with changes.
 	unsaved map[string]*scope
 }
@@ -43,6 +47,7 @@ func New(env *kit.Env) kit.Pane {
 func (p *pane) Content() fyne.CanvasObject { return p.content }
 
 func (p *pane) Show(status api.Status) {
+	p.configPath = status.ConfigPath
 	names := []string{""}
 	for _, server := range status.Servers {
 		names = append(names, server.Name)
@@ -81,10 +86,20 @@ func (p *pane) turn() {
 		delete(p.unsaved, p.chosen)
 	}
 	if p.shown == nil {
-		p.shown = newScope(p.env, p.chosen)
+		p.shown = newScope(p.env, p.chosen, p.newUnreadable())
 	}
 	p.env.Stage(p.stage, p.shown.content)
 	p.shown.load()
+}
+
+func (p *pane) newUnreadable() fyne.CanvasObject {
+	open := kit.NewButton("Open the config folder", theme.FolderOpenIcon(), nil)
+	open.OnTapped = func() {
+		folder := filepath.Dir(p.configPath)
+		kit.Do(p.env.Tasks, open, func(context.Context) error { return platform.OpenFolder(folder) }, p.env.Report)
+	}
+	return kit.NewEmpty(nil, "Correct them in the config file",
+		"Saving them from here would drop the part that cannot be read. They come back as soon as the file is right.", open)
 }
 
 func (p *pane) Hide() {

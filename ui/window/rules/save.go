@@ -26,21 +26,11 @@ func (s *scope) save() {
 		return
 	}
 	rules, _ := s.form.read()
-	write := func() { s.write(s.form.save, rules, nil) }
-	if s.saved.Error == "" {
-		write()
-		return
-	}
-	s.env.Confirm("Replace the rules that cannot be read?",
-		"The form's rules take their place, so a value that it does not show is dropped. A misspelt key stays, for you to correct in the config file.", "Replace", write)
+	s.write(s.form.save, rules, nil)
 }
 
 // name gives one tool a verdict of its own or, with "", takes that away.
 func (s *scope) name(tool string, verdict api.RuleVerdict) {
-	if s.saved.Error != "" {
-		s.tabs.Choose(formTab) // A write would drop the rule that cannot be read, so that comes first.
-		return
-	}
 	s.write(nil, s.saved.Rules.Naming(tool, verdict), func(verdicts api.Verdicts) []kit.Notice { return overruling(verdicts, tool, verdict) })
 }
 

@@ -17,10 +17,7 @@ import (
 // restBetweenLoads keeps a stream of statuses from fetching many verdicts without end.
 const restBetweenLoads = 250 * time.Millisecond
 
-const (
-	toolsTab = iota
-	formTab
-)
+const toolsTab = 0
 
 // scope is the rules of one server or, with no name, those of the top level.
 type scope struct {
@@ -30,6 +27,8 @@ type scope struct {
 	stage   *fyne.Container
 	notices *kit.Notices
 	form    *form
+	// unreadable stands in for all that edits: writing back half-read rules would drop the rest.
+	unreadable fyne.CanvasObject
 	// A server has tabs and tools. The top level has welcome, while it has no rules and none are being written.
 	tabs    *kit.Tabs
 	tools   *tools
@@ -47,8 +46,8 @@ type scope struct {
 	stopLoading func()
 }
 
-func newScope(env *kit.Env, server string) *scope {
-	s := &scope{env: env, server: server, stage: container.NewStack(), notices: kit.NewNotices()}
+func newScope(env *kit.Env, server string, unreadable fyne.CanvasObject) *scope {
+	s := &scope{env: env, server: server, unreadable: unreadable, stage: container.NewStack(), notices: kit.NewNotices()}
 	s.form = newForm(env, server != "", s.save, s.revert)
 	s.content = kit.Above(12, s.notices, s.stage)
 	if server == "" {
@@ -121,7 +120,9 @@ func (s *scope) pause() {
 func (s *scope) take(read reading, err error) {
 	if s.unloaded = err; err == nil {
 		s.saved = &read.policy
-		s.catchUp()
+		if read.policy.Error == "" {
+			s.catchUp()
+		}
 		if s.tools != nil {
 			s.tools.show(read.verdicts, read.policy.Rules)
 		}
@@ -132,7 +133,7 @@ func (s *scope) take(read reading, err error) {
 // catchUp brings the saved rules into the form, and reports whether all of the person's changes stand.
 func (s *scope) catchUp() bool {
 	undone := s.form.rebase(s.saved.Rules)
-	if s.form.needSaving(s.saved.Error != ""); len(undone) > 0 {
+	if len(undone) > 0 {
 		s.outcome = []kit.Notice{{
 			Tone: kit.ToneWarning, Title: "What you were changing was also changed elsewhere",
 			Detail: "The form now shows the saved value of: " + strings.Join(undone, ", ") + ". Your other changes stand.",
@@ -159,9 +160,11 @@ func (s *scope) render() {
 
 func (s *scope) page() fyne.CanvasObject {
 	switch {
+	case s.saved.Error != "":
+		return s.unreadable
 	case s.tabs != nil && s.tabs.Chosen() == toolsTab:
 		return s.tools.content
-	case s.welcome != nil && !s.writing && s.saved.Error == "" && same(s.saved.Rules, api.Rules{}):
+	case s.welcome != nil && !s.writing && same(s.saved.Rules, api.Rules{}):
 		return s.welcome
 	}
 	s.writing = true

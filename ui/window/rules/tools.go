@@ -53,10 +53,9 @@ func (t *tools) show(verdicts api.Verdicts, rules api.Rules) {
 }
 
 func (t *tools) filter() {
-	words := strings.Fields(strings.ToLower(t.search.Text))
+	query := kit.NewQuery(t.search.Text)
 	t.found = slices.DeleteFunc(slices.Clone(t.verdicts.Tools), func(tool api.ToolVerdict) bool {
-		text := strings.ToLower(tool.Tool + " " + tool.Words() + " " + reason(tool))
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+		return !query.Matches(strings.ToLower(tool.Tool + " " + tool.Words() + " " + reason(tool)))
 	})
 	switch {
 	case !t.verdicts.Known:
