@@ -80,12 +80,12 @@ func usualFolders(v variables) []string {
 		root("DENO_INSTALL", ".deno") + "/bin",
 		root("CARGO_HOME", ".cargo") + "/bin",
 	}
-	for _, dir := range []string{".local/bin", "bin", "go/bin", ".dotnet/tools", "Library/pnpm", ".nix-profile/bin", ".docker/bin", ".orbstack/bin", ".rd/bin"} {
+	for _, dir := range []string{".local/bin", "bin", "go/bin", ".dotnet/tools", "Library/pnpm", ".nix-profile/bin", ".docker/bin", ".orbstack/bin", ".rd/bin", "Applications/Docker.app/Contents/Resources/bin"} {
 		folders = append(folders, filepath.Join(home, dir))
 	}
 	return append(folders,
 		"/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin", "/opt/local/bin", "/usr/local/go/bin",
-		"/snap/bin", "/run/current-system/sw/bin", "/Applications/Docker.app/Contents/Resources/bin", "/usr/bin", "/bin")
+		"/snap/bin", "/run/current-system/sw/bin", "/Applications/Docker.app/Contents/Resources/bin", "/opt/podman/bin", "/usr/bin", "/bin")
 }
 
 // nvmDefault is the newest Node.js that fits nvm's default alias, or else the newest.

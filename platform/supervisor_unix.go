@@ -23,13 +23,14 @@ var (
 var canBeWatchdog atomic.Bool
 
 // RunIfWatchdog comes first in main. If this process was started as the
-// watchdog it does that job and reports true, and main must return.
-func RunIfWatchdog() bool {
+// watchdog it does that job and reports true, and main must return. Once the
+// trees have ended, settle gets each note that was entrusted, all at once.
+func RunIfWatchdog(settle func(note []byte)) bool {
 	if !unix.IsWatchdog() {
 		canBeWatchdog.Store(true)
 		return false
 	}
-	orphans := unix.AwaitOrphans()
+	orphans, notes := unix.AwaitOrphans()
 	begun := time.Now()
 	var endings sync.WaitGroup
 	for _, trace := range orphans {
@@ -38,6 +39,10 @@ func RunIfWatchdog() bool {
 			awaitTree(tree, begun.Add(onOurDeath.terminate))
 			onOurDeath.end(tree, begun)
 		})
+	}
+	endings.Wait()
+	for _, note := range notes {
+		endings.Go(func() { settle(note) })
 	}
 	endings.Wait()
 	return true
@@ -77,6 +82,12 @@ func NewSupervisor(options SupervisorOptions) *Supervisor {
 
 // Close comes after every process has been stopped.
 func (s *Supervisor) Close() { s.watchdog.Close() }
+
+// Entrust leaves the watchdog a note of something that ending our trees would not end.
+func (s *Supervisor) Entrust(key string, note []byte) { s.watchdog.Note(key, note) }
+
+// Settle takes a note back.
+func (s *Supervisor) Settle(key string) { s.watchdog.Note(key, nil) }
 
 func (s *Supervisor) startTree(cmd *exec.Cmd, c Command) (ownedTree, error) {
 	for _, trace := range s.takeSurvivors(c.Server) {

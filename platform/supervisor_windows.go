@@ -16,7 +16,13 @@ func NewSupervisor(SupervisorOptions) *Supervisor { return &Supervisor{} }
 func (*Supervisor) Close() {}
 
 // RunIfWatchdog reports false, since Windows needs no watchdog.
-func RunIfWatchdog() bool { return false }
+func RunIfWatchdog(func(note []byte)) bool { return false }
+
+// Entrust does nothing, as there is no watchdog to take a note.
+func (*Supervisor) Entrust(string, []byte) {}
+
+// Settle has no note to take back.
+func (*Supervisor) Settle(string) {}
 
 func (*Supervisor) startTree(cmd *exec.Cmd, c Command) (ownedTree, error) {
 	if windows.IsBatchFile(cmd.Path) {

@@ -29,6 +29,7 @@ type Watchdog struct {
 
 	mu     sync.Mutex
 	traces map[Mark]Trace
+	notes map[string][]byte
 	// process and pipe are nil while none runs. The pipe's closing is the news of our death.
 	process *os.Process
 	pipe    *os.File
@@ -36,7 +37,7 @@ type Watchdog struct {
 
 // NewWatchdog is only for a program whose main checks IsWatchdog.
 func NewWatchdog(log *slog.Logger) *Watchdog {
-	return &Watchdog{log: log, closing: make(chan struct{}), traces: map[Mark]Trace{}}
+	return &Watchdog{log: log, closing: make(chan struct{}), traces: map[Mark]Trace{}, notes: map[string][]byte{}}
 }
 
 // Watch adds a tree, or replaces what is known of it.
@@ -60,6 +61,24 @@ func (w *Watchdog) Release(mark Mark) {
 	defer w.mu.Unlock()
 	delete(w.traces, mark)
 	w.sendLocked(order{Release: mark})
+}
+
+// Note has the process hand a text to its main if we die. With nil, it takes that back.
+func (w *Watchdog) Note(key string, note []byte) {
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	setNote(w.notes, key, note)
+	w.sendLocked(order{Key: key, Note: note})
+	w.ensureLocked()
+}
+
+func setNote(notes map[string][]byte, key string, note []byte) {
+	if notes[key] = note; note == nil {
+		delete(notes, key)
+	}
 }
 
 // Close ends the process. It comes after every tree has been stopped.
@@ -92,7 +111,7 @@ func (w *Watchdog) ensureLocked() {
 		return
 	default:
 	}
-	if w.process != nil || len(w.traces) == 0 {
+	if w.process != nil || len(w.traces)+len(w.notes) == 0 {
 		return
 	}
 	cmd, pipe, err := startWatchdog()
@@ -104,6 +123,9 @@ func (w *Watchdog) ensureLocked() {
 	w.waiters.Go(func() { w.replaceAfter(cmd) })
 	for _, trace := range w.traces {
 		w.sendLocked(order{Watch: &trace})
+	}
+	for key, note := range w.notes {
+		w.sendLocked(order{Key: key, Note: note})
 	}
 }
 

@@ -18,10 +18,12 @@ const (
 	watchdogVariable = "PATCHBAY_WATCHDOG"
 )
 
-// order is one line to the watchdog, with one field set.
+// order is one line to the watchdog, with Watch, Release or Key set.
 type order struct {
 	Watch   *Trace `json:"watch,omitempty"`
 	Release Mark   `json:"release,omitempty"`
+	Key string `json:"key,omitempty"`
+	Note []byte `json:"note,omitempty"`
 }
 
 // IsWatchdog reports whether a Watchdog started this process.
@@ -30,20 +32,21 @@ func IsWatchdog() bool {
 }
 
 // AwaitOrphans is the watchdog's life. It returns when its parent has died,
-// with the trees that the parent left.
-func AwaitOrphans() []Trace {
+// with the trees and notes that the parent left.
+func AwaitOrphans() ([]Trace, [][]byte) {
 	// Whoever signals every patchbay by name means the gateway, and this must outlast it.
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	nameSelf("patchbay-watch")
-	traces := map[Mark]Trace{}
+	traces, notes := map[Mark]Trace{}, map[string][]byte{}
 	for orders := json.NewDecoder(os.Stdin); ; {
 		var o order
 		if orders.Decode(&o) != nil {
-			return slices.Collect(maps.Values(traces))
+			return slices.Collect(maps.Values(traces)), slices.Collect(maps.Values(notes))
 		}
 		if o.Watch != nil {
 			traces[o.Watch.Mark] = *o.Watch
 		}
 		delete(traces, o.Release)
+		setNote(notes, o.Key, o.Note)
 	}
 }

@@ -1,0 +1,151 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The values of a container's runtime key.
+const (
+	RuntimeAuto   = "auto"
+	RuntimeDocker = "docker"
+	RuntimePodman = "podman"
+)
+
+// NoNetwork is the network of a container that is given none.
+const NoNetwork = "none"
+
+// Container is how a server runs in one. It has an Image or a Build.
+type Container struct {
+	Image   string
+	Build   Build
+	Runtime string
+	// Volumes are as written, and Mounts what Resolve makes of them.
+	Volumes  []string
+	Mounts   []Mount
+	Network  string
+	ReadOnly bool
+	// Memory is in bytes. A limit of 0 is none.
+	Memory     int64
+	CPUs       float64
+	PIDs       int
+	User       string
+	Entrypoint string
+}
+
+func lockedDown() Container {
+	const memory, pids = 512 << 20, 256
+	return Container{Runtime: RuntimeAuto, Network: NoNetwork, ReadOnly: true, Memory: memory, CPUs: 1, PIDs: pids}
+}
+
+// Build is what an image is built from. Without a Dockerfile, the context's own is meant.
+type Build struct {
+	Context    string `json:"context"`
+	Dockerfile string `json:"dockerfile,omitempty"`
+}
+
+// Mount is a volume, taken apart.
+type Mount struct {
+	// Source is a path, or if Named one of the engine's own volumes.
+	Source  string
+	Named   bool
+	Target  string
+	Options string
+}
+
+func (m Mount) String() string {
+	return strings.TrimSuffix(m.Source+":"+m.Target+":"+m.Options, ":")
+}
+
+// form is what a text must look like. None that has one can pass for a flag.
+type form struct {
+	pattern       *regexp.Regexp
+	message, hint string
+}
+
+var (
+	engineName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+
+	imageForm = form{
+		regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?/)?[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha\d+:[0-9a-f]+)?$`),
+		`"image" is not the name of an image`, `Write the name alone, in lower case, such as "ghcr.io/example/server:1.2".`,
+	}
+	networkForm = form{engineName, `"network" is not the name of a network`, `Write "none", "bridge", "host", or the name of one of the engine's networks.`}
+	userForm    = form{regexp.MustCompile(`^\w[\w.-]*(:\w[\w.-]*)?$`), `"user" is not a user`, `Write a name or an id, such as "node" or "1000:1000".`}
+	volumeForm  = form{
+		regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:\x00-\x1f]*[^:\x00-\x1f]|[A-Za-z]:[\\/]):(/[^:\x00-\x1f]*)(?::((?:ro|rw|z|Z)(?:,(?:ro|rw|z|Z))?))?$`),
+		`a volume must be a source, a colon and an absolute path in the container`, `Write it as "~/src:/src", or "~/src:/src:ro" to keep it read-only. A path cannot hold a colon.`,
+	}
+)
+
+// ParseVolume takes apart a volume whose variables are expanded.
+func ParseVolume(text string) (mount Mount, ok bool) {
+	parts := volumeForm.pattern.FindStringSubmatch(text)
+	if parts == nil {
+		return Mount{}, false
+	}
+	return Mount{Source: parts[1], Named: engineName.MatchString(parts[1]), Target: path.Clean(parts[2]), Options: parts[3]}, true
+}
+
+// container checks anew what a variable's value could have spoilt.
+func (r *resolver) container(written Container, cwd string) *Container {
+	c := written
+	c.Image, c.Network, c.User = r.formed(c.Image, imageForm), r.formed(c.Network, networkForm), r.formed(c.User, userForm)
+	c.Entrypoint = r.expand(c.Entrypoint)
+	if c.Image == "" {
+		c.Build = r.build(c.Build, cwd)
+	}
+	c.Volumes = slices.Clone(c.Volumes)
+	for _, volume := range written.Volumes {
+		mount, _ := ParseVolume(r.formed(volume, volumeForm))
+		if !mount.Named {
+			mount.Source = absolute(mount.Source, cwd)
+		}
+		if mount.Target == "/" || slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Target == mount.Target }) {
+			r.fail(volume, &Problem{Message: fmt.Sprintf("the volume %s goes where the image or another volume is", quote(volume)), Hint: "Give it a folder of its own in the container."})
+		}
+		c.Mounts = append(c.Mounts, mount)
+	}
+	return &c
+}
+
+func (r *resolver) formed(written string, f form) string {
+	value := strings.TrimSpace(r.expand(written))
+	if written != "" && !f.pattern.MatchString(value) {
+		r.fail(written, &Problem{Message: "once expanded, " + f.message, Hint: "Check the variables in it. " + f.hint})
+	}
+	return value
+}
+
+func (r *resolver) build(written Build, cwd string) Build {
+	context, dockerfile := r.expand(written.Context), r.expand(written.Dockerfile)
+	if dockerfile != "" && written.Context == "" {
+		dockerfile = absolute(dockerfile, cwd)
+		return Build{Context: filepath.Dir(dockerfile), Dockerfile: dockerfile}
+	}
+	if context == "" { // It must not widen to the whole of cwd.
+		r.fail(written.Context, &Problem{Message: `"build" expands to nothing`, Hint: "Check the variables in it."})
+	}
+	build := Build{Context: absolute(context, cwd)}
+	if dockerfile != "" {
+		build.Dockerfile = absolute(dockerfile, build.Context)
+	}
+	return build
+}
+
+// ContainerEntry is the "container" of an Entry. What is left out stays locked down.
+type ContainerEntry struct {
+	Runtime    string   `json:"runtime,omitempty"`
+	Volumes    []string `json:"volumes,omitempty"`
+	Network    string   `json:"network,omitempty"`
+	ReadOnly   *bool    `json:"readOnly,omitempty"`
+	Memory     string   `json:"memory,omitempty"`
+	CPUs       *float64 `json:"cpus,omitempty"`
+	PIDs       *int     `json:"pids,omitempty"`
+	User       string   `json:"user,omitempty"`
+	Entrypoint string   `json:"entrypoint,omitempty"`
+}

@@ -1,0 +1,141 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/container"
+	"patchbay/core/upstream"
+	"patchbay/platform"
+)
+
+// preparingKey holds, in the context of a launch, the func that shows a pull or a build in the status.
+type preparingKey struct{}
+
+func (r *run) launchContext() context.Context {
+	return context.WithValue(r.ctx, preparingKey{}, func(step api.Preparation) {
+		in := r.instance
+		in.mu.Lock()
+		defer in.mu.Unlock()
+		if r.preparing = step; in.run == r {
+			in.publishLocked()
+		}
+	})
+}
+
+func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server, log upstream.Logger) (Launched, error) {
+	if l.Containers == nil {
+		return Launched{}, cannotLaunch("only the gateway starts containers", "Start it with `patchbay`.")
+	}
+	launch, err := l.Resolve(ctx, cfg)
+	if err != nil {
+		return Launched{}, err
+	}
+	roots, err := json.Marshal(append([]config.Root{}, launch.Roots...))
+	if err != nil {
+		return Launched{}, err
+	}
+	preparing, watched := ctx.Value(preparingKey{}).(func(api.Preparation))
+	if !watched {
+		preparing = func(api.Preparation) {}
+	}
+	run, err := l.Containers.Prepare(ctx, container.Request{
+		Server: cfg.Name, Launch: launch, Preparing: preparing, Output: func(line string) { log(upstream.FromPatchbay, line) },
+	})
+	if err != nil {
+		return Launched{}, containerFailure(ctx, err)
+	}
+	run.Command.Supervisor, run.Command.Server = l.Supervisor, cfg.Name
+	client, err := spawnContained(run, withSuspects(*launch.Container, log))
+	if err != nil {
+		return Launched{}, fmt.Errorf("it could not be started: %w", err)
+	}
+	// The client's memory says nothing of the server's.
+	return Launched{Transport: client, PID: client.PID(), Roots: roots}, nil
+}
+
+func (l ProcessLauncher) checkContainer(ctx context.Context, cfg config.Server) (program string, err error) {
+	launch, err := l.Resolve(ctx, cfg)
+	if err != nil {
+		return "", err
+	}
+	engine, err := container.Check(ctx, cmp.Or(l.Environment, &platform.Environment{}), launch)
+	return engine.Program, containerFailure(ctx, err)
+}
+
+func containerFailure(ctx context.Context, err error) error {
+	if worded, ok := errors.AsType[*container.Error](err); ok && ctx.Err() == nil {
+		return &Failure{Message: quotable(worded.Message), Hint: worded.Hint, permanent: !worded.Passing}
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// child is a server's process, or the client of its container.
+type child interface {
+	upstream.Transport
+	PID() int
+	ResidentBytes() uint64
+}
+
+// spawn starts a command, and takes charge of its container if it is a `docker run`.
+func (l ProcessLauncher) spawn(ctx context.Context, command platform.Command, log upstream.Logger) (child, error) {
+	if l.Containers == nil || !container.IsRun(command.Name, command.Args) {
+		return upstream.Spawn(command, log)
+	}
+	run, err := l.Containers.Adopt(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	return spawnContained(run, log)
+}
+
+// contained is the transport to a server in a container.
+type contained struct {
+	*upstream.Stdio
+	run     *container.Run
+	log     upstream.Logger
+	started sync.Once
+}
+
+func spawnContained(run *container.Run, log upstream.Logger) (*contained, error) {
+	stdio, err := upstream.Spawn(run.Command, log)
+	if err != nil {
+		return nil, errors.Join(err, run.Remove())
+	}
+	return &contained{Stdio: stdio, run: run, log: log}, nil
+}
+
+func (c *contained) Read(p []byte) (int, error) {
+	defer c.started.Do(c.run.Started)
+	return c.Stdio.Read(p)
+}
+
+// Close ends the client, and then the container.
+func (c *contained) Close() {
+	c.Stdio.Close()
+	if err := c.run.Remove(); err != nil {
+		c.log(upstream.FromPatchbay, fmt.Sprintf("Its container may be left until the engine is next used: %v.", err))
+	}
+}
+
+// withSuspects names in the log, once, each setting that the server seems to run
+// into. Many a server outlives that, and fails only its calls.
+func withSuspects(c config.Container, log upstream.Logger) upstream.Logger {
+	var said sync.Map
+	return func(source, text string) {
+		if log(source, text); source != upstream.FromStderr {
+			return
+		}
+		if hint := container.Suspect(c, shorten(text)); hint != "" {
+			if _, again := said.LoadOrStore(hint, true); !again {
+				log(upstream.FromPatchbay, hint)
+			}
+		}
+	}
+}
