@@ -36,14 +36,16 @@ func (e *env) configFile() *config.File { return config.Open(e.home.Config()) }
 func (e *env) addCommand() *cobra.Command {
 	var entry config.Entry
 	var variables, headers []string
+	var container *containerFlags
 	cmd := &cobra.Command{
-		Use: "add NAME (-- COMMAND [ARG...] | URL)", Short: "Add a server to the config", Args: takes(2, -1),
+		Use: "add NAME (-- COMMAND [ARG...] | URL | --image IMAGE [-- ARG...])", Short: "Add a server to the config",
 		Example: "  patchbay add files -- npx -y @modelcontextprotocol/server-filesystem ~/src\n" +
 			"  patchbay add github --env 'GITHUB_TOKEN=${GITHUB_TOKEN}' -- github-mcp-server stdio\n" +
-			"  patchbay add issues https://mcp.example.com/mcp --header 'X-Api-Key: ${secret:issues}'",
+			"  patchbay add issues https://mcp.example.com/mcp --header 'X-Api-Key: ${secret:issues}'\n" +
+			"  patchbay add notes --image mcp/filesystem --volume ~/notes:/notes -- /notes",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := fillEntry(cmd, &entry, args, variables); err != nil {
+			if err := fillEntry(cmd, &entry, args, variables, container); err != nil {
 				return err
 			}
 			if err := fillHeaders(cmd, &entry, headers); err != nil {
@@ -62,13 +64,15 @@ func (e *env) addCommand() *cobra.Command {
 	cmd.Flags().StringVar(&entry.Cwd, "cwd", "", "`folder` to run it in (default: your home)")
 	cmd.Flags().StringVar(&entry.Description, "description", "", "`text` that tells models what it is for")
 	cmd.Flags().BoolVar(&entry.Disabled, "disabled", false, "add it switched off")
+	container = addContainerFlags(cmd)
+	cmd.Args = container.takes
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usageError(cmd, err.Error()+"; put -- before the server's command")
 	})
 	return cmd
 }
 
-func fillEntry(cmd *cobra.Command, entry *config.Entry, args, variables []string) (err error) {
+func fillEntry(cmd *cobra.Command, entry *config.Entry, args, variables []string, container *containerFlags) (err error) {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash != 1 {
 		return usageError(cmd, "give one name before --, in quotes if it has spaces")
 	}
@@ -83,6 +87,9 @@ func fillEntry(cmd *cobra.Command, entry *config.Entry, args, variables []string
 		entry.Env[name] = value
 	}
 	entry.Name = args[0]
+	if container.hasSource() {
+		return container.fill(entry, args[1:])
+	}
 	if len(args) == 2 && cmd.ArgsLenAtDash() < 0 && strings.Contains(args[1], "://") {
 		entry.URL = args[1]
 		return nil

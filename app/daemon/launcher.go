@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"patchbay/core/config"
+	"patchbay/core/container"
 	"patchbay/core/policy/malware"
 	"patchbay/core/server"
 	"patchbay/platform"
@@ -15,6 +16,7 @@ import (
 type launcher struct {
 	environment *platform.Environment
 	supervisor  *platform.Supervisor
+	containers  *container.Runner
 	malware     *malware.Checker
 }
 
@@ -23,9 +25,11 @@ func (d *Daemon) startLauncher() server.RemoteLauncher {
 	l := &d.launcher
 	l.environment = platform.NewEnvironment()
 	l.supervisor = platform.NewSupervisor(platform.SupervisorOptions{Ledger: d.store.Ledger(), Home: string(d.home), Log: d.log})
+	l.containers = container.NewRunner(container.Options{Home: string(d.home), Environment: l.environment, Supervisor: l.supervisor, Log: d.log})
 	l.malware = malware.Open(malware.Options{Path: filepath.Join(string(d.home), "osv.json"), Secrets: d.secrets, Warn: d.notice})
 	return server.RemoteLauncher{Opener: d.remotes, ProcessLauncher: server.ProcessLauncher{
 		Environment: l.environment, Supervisor: l.supervisor, Secrets: d.vault, Redactor: d.secrets, Resolved: d.learnSecrets, Vet: l.vet,
+		Containers: l.containers,
 	}}
 }
 
@@ -40,6 +44,7 @@ func (l *launcher) vet(ctx context.Context, written, expanded config.Launch) ([]
 // close comes after every server has stopped.
 func (l *launcher) close() {
 	l.malware.Close()
+	l.containers.Close()
 	l.environment.Close()
 	l.supervisor.Close()
 }

@@ -53,7 +53,7 @@ func (e *examination) checkServer(ctx context.Context, subject string, launcher 
 		e.secrets.AddArgs(strings.Fields(launch.Command)) // A whole command line may have been pasted there.
 	}
 	program, err := launcher.Check(ctx, entry)
-	e.judgeServer(subject, program, err, live)
+	e.judgeServer(subject, describeProgram(program, launch), err, live)
 	if folder := e.folderAroundHome(launch); folder != "" {
 		e.find(subject, Warning, "its folder "+folder+" includes Patchbay's home",
 			"A model that can write there can add commands and read tokens. Give the server narrower folders.")
@@ -80,6 +80,9 @@ func (e *examination) judgeServer(subject, program string, err error, live api.S
 // folderAroundHome returns an argument or a root that is the home or a folder above it.
 func (e *examination) folderAroundHome(launch config.Launch) string {
 	var folders []string
+	if launch.Container != nil {
+		folders, launch.Args, launch.Roots = mountedFolders(launch), nil, nil // Those are paths in the container.
+	}
 	for _, arg := range launch.Args {
 		if _, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(arg, "-") {
 			arg = value

@@ -12,6 +12,8 @@ func (s Server) Summary() string {
 	switch {
 	case !s.Enabled:
 		return "Off"
+	case s.Preparing != "":
+		return s.Preparing.Words()
 	case s.Installing:
 		return "Installing…"
 	case s.State == Initializing:

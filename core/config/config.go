@@ -101,6 +101,8 @@ type Server struct {
 type Launch struct {
 	// Remote is nil for a process. Beside it, only Protocol and Roots are set.
 	Remote *Remote
+	// Container, if set, stands in for Command.
+	Container *Container
 
 	Command      string
 	Args         []string
@@ -118,6 +120,9 @@ func (l Launch) Digest() string {
 	fmt.Fprintf(digest, "%q %q %q %q %q %t %q %q", l.Command, l.Args, l.Env, l.EnvFile, l.Cwd, l.KeepDetached, l.Protocol, l.Roots)
 	if l.Remote != nil {
 		_ = json.NewEncoder(digest).Encode(l.Remote) // Texts and flags always encode.
+	}
+	if l.Container != nil {
+		_ = json.NewEncoder(digest).Encode(l.Container)
 	}
 	return hex.EncodeToString(digest.Sum(nil))
 }

@@ -44,7 +44,7 @@ func lockedDown() Container {
 
 // Build is what an image is built from. Without a Dockerfile, the context's own is meant.
 type Build struct {
-	Context    string `json:"context"`
+	Context    string `json:"context,omitempty"`
 	Dockerfile string `json:"dockerfile,omitempty"`
 }
 

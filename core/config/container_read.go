@@ -134,10 +134,3 @@ func (r *serverReader) finishContainer(entry jsonc.Node) {
 	r.warnMisplaced(entry, append(RemoteKeys(), "keepDetached"), "container")
 	r.server.Launch.Container = &r.container
 }
-
-// refuseLooseContainer keeps a command from running loose on the machine when it was meant to be locked in.
-func (r *serverReader) refuseLooseContainer(entry jsonc.Node) {
-	if settings := entry.Get("container"); settings.Len() > 0 {
-		r.fail(settings, `"container" needs an "image" or a "build"`, `Add one in place of "command", or remove "container".`)
-	}
-}

@@ -10,10 +10,13 @@ import (
 	"unicode/utf8"
 )
 
-// Entry is a server to add. It has either a Command or a URL.
+// Entry is a server to add. It has one of Command, URL, Image and Build.
 type Entry struct {
 	Name        string
 	Command     string
+	Image       string
+	Build       Build
+	Container   ContainerEntry
 	Args        []string
 	Env         map[string]string
 	Cwd         string
@@ -30,9 +33,12 @@ type entryJSON struct {
 	URL         string            `json:"url,omitempty"`
 	Headers     map[string]string `json:"headers,omitempty"`
 	Command     string            `json:"command,omitempty"`
+	Image       string            `json:"image,omitempty"`
+	Build       Build             `json:"build,omitzero"`
 	Args        []string          `json:"args,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
 	Cwd         string            `json:"cwd,omitempty"`
+	Container   ContainerEntry    `json:"container,omitzero"`
 }
 
 // encode returns the entry's value, or a *Problem with no place.
@@ -42,7 +48,7 @@ func (e Entry) encode() (json.RawMessage, error) {
 	}
 	value, err := Marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
-		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd,
+		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd, Image: e.Image, Build: e.Build, Container: e.Container,
 	})
 	if err != nil {
 		return nil, err
@@ -59,7 +65,7 @@ func (e Entry) check() *Problem {
 		return &Problem{Message: "a server needs a name", Hint: "Give it one."}
 	case !e.isUTF8():
 		return &Problem{Message: "the entry holds text that is not valid UTF-8", Hint: "Check your terminal's encoding."}
-	case e.URL == "" && strings.TrimSpace(e.Command) == "":
+	case e.URL == "" && strings.TrimSpace(e.Command) == "" && e.Image == "" && e.Build == Build{}:
 		return &Problem{Message: "a server needs a command or a URL", Hint: "Give it one of the two."}
 	case e.URL == "" && len(e.Headers) > 0:
 		return &Problem{Message: "a server with a command takes no headers", Hint: "Pass the value in its environment."}
@@ -74,6 +80,7 @@ func (e Entry) check() *Problem {
 // isUTF8 matters because encoding as JSON would silently replace other bytes.
 func (e Entry) isUTF8() bool {
 	texts := append([]string{e.Name, e.Command, e.Cwd, e.URL, e.Description}, e.Args...)
+	texts = append(append(texts, e.Build.Context, e.Build.Dockerfile, e.Container.Entrypoint), e.Container.Volumes...)
 	texts = slices.AppendSeq(slices.AppendSeq(texts, maps.Keys(e.Env)), maps.Values(e.Env))
 	texts = slices.AppendSeq(texts, maps.Values(e.Headers))
 	return utf8.ValidString(strings.Join(texts, " "))

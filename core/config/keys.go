@@ -20,27 +20,13 @@ const (
 )
 
 // laterKey is a key of the format that this version does not act on.
-type laterKey struct {
-	scope scope
-	// refusal keeps servers from starting; without one the key only warns.
-	refusal *Problem
-}
-
-var errNoContainers = &Problem{
-	Message: "this version of Patchbay does not run containers",
-	Hint:    `Give the server a "command" or a "url" instead, or disable it.`,
-}
+type laterKey struct{ scope scope }
 
 // A key leaves this table when it gains a row in fileKeys or serverKeys.
 var laterKeys = map[string]laterKey{
-	"image": {inServer, errNoContainers},
-	"build": {inServer, errNoContainers},
-
 	"groups":   {scope: inFile},
 	"profiles": {scope: inFile},
 	"clients":  {scope: inFile},
-
-	"container": {scope: inServer},
 }
 
 // otherSpellings are other programs' names for our keys, in lower case, that

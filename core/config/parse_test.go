@@ -171,8 +171,8 @@ func TestABadEntryFailsAlone(t *testing.T) {
 		`{"mcpServers": {}}`:           "pasted",
 		`{"command": ["SECRET"]}`:      "must be text",
 		`{"command": "C:\tools\node"}`: "backslash",
-		`{"image": "x"}`:               "containers",
-		`{"build": "."}`:               "containers",
+		`{"image": "--privileged"}`:    "name of an image",
+		`{"build": {}}`:                "no folder",
 	} {
 		wantProblem(t, parseEntry(t, entry).Problem, 2, cause)
 	}

@@ -27,7 +27,7 @@ func (s Server) Resolve(v Variables) (Launch, error) {
 	launch := s.Launch
 	if s.Launch.Remote != nil {
 		launch.Remote = r.remote(*s.Launch.Remote)
-	} else if launch.Command = r.expand(s.Launch.Command); launch.Command == "" {
+	} else if launch.Command = r.expand(s.Launch.Command); launch.Command == "" && launch.Container == nil {
 		r.fail(s.Launch.Command, &Problem{Message: `"command" expands to nothing`, Hint: "Check the variables in it."})
 	}
 	launch.Args = nil
@@ -35,6 +35,9 @@ func (s Server) Resolve(v Variables) (Launch, error) {
 		launch.Args = append(launch.Args, r.expand(arg))
 	}
 	launch.Cwd = absolute(r.expand(s.Launch.Cwd), v.Home)
+	if launch.Container != nil {
+		launch.Container = r.container(*launch.Container, launch.Cwd)
+	}
 	launch.Env = map[string]string{}
 	if launch.EnvFile = r.expand(s.Launch.EnvFile); launch.EnvFile != "" {
 		launch.EnvFile = absolute(launch.EnvFile, launch.Cwd)

@@ -21,6 +21,8 @@ type serverReader struct {
 	remote Remote
 	// typedRemote is set by a "type" that needs a URL.
 	typedRemote bool
+	// container becomes part of the server if the entry has an image or a build.
+	container Container
 }
 
 var serverKeys = map[string]func(*serverReader, jsonc.Member){
@@ -33,6 +35,10 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 	"keepDetached": func(r *serverReader, m jsonc.Member) { r.server.Launch.KeepDetached = r.boolean(m) },
 	"protocol":     (*serverReader).protocol,
 	"roots":        (*serverReader).roots,
+
+	"image":     (*serverReader).image,
+	"build":     (*serverReader).build,
+	"container": (*serverReader).containerSettings,
 
 	"url":             (*serverReader).url,
 	"serverUrl":       (*serverReader).url,
@@ -76,6 +82,7 @@ func readServer(doc *jsonc.Document, entry jsonc.Member) Server {
 		places:         map[string]textfile.Position{},
 	}}
 	r.remote = Remote{StrictRedirects: true, OAuth: OAuth{Grant: GrantAuthorizationCode}}
+	r.container = lockedDown()
 	r.read(entry)
 	r.server.Problem, r.server.Warnings = r.problem, r.warnings
 	return r.server
@@ -90,6 +97,11 @@ func (r *serverReader) read(entry jsonc.Member) {
 		r.key(member)
 	}
 	switch {
+	case r.container.hasSource():
+		r.finishContainer(entry.Value)
+	case entry.Value.Get("container").Len() > 0:
+		// Its command would run loose on the machine, when it was meant to be locked in.
+		r.fail(entry.Value.Get("container"), `"container" needs an "image" or a "build"`, `Add one in place of "command" or "url", or remove "container".`)
 	case r.remote.URL != "":
 		r.finishRemote(entry.Value)
 	case r.typedRemote:
@@ -102,7 +114,7 @@ func (r *serverReader) read(entry jsonc.Member) {
 }
 
 func (r *serverReader) failEmpty(entry jsonc.Member) {
-	hint := `Name the program that runs it, such as "command": "npx", or give its "url".`
+	hint := `Name the program that runs it, such as "command": "npx", or give its "url" or "image".`
 	if entry.Name == serversKey || entry.Value.Index(serversKey) >= 0 {
 		hint = `A whole file seems to be pasted here; keep only the entries inside its "mcpServers".`
 	}
@@ -111,12 +123,10 @@ func (r *serverReader) failEmpty(entry jsonc.Member) {
 
 func (r *serverReader) key(m jsonc.Member) {
 	read, known := serverKeys[m.Name]
-	later, planned := findLaterKey(m.Name, inServer)
+	_, planned := findLaterKey(m.Name, inServer)
 	switch {
 	case known:
 		read(r, m)
-	case planned && later.refusal != nil:
-		r.fail(m.Key, later.refusal.Message, later.refusal.Hint)
 	case planned:
 		r.warnNoEffect(m)
 	default:

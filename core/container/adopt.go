@@ -40,11 +40,24 @@ func IsRun(program string, args []string) bool {
 	return ok
 }
 
+// CheckRun returns an *Error unless the engine of a command for which IsRun holds answers.
+func CheckRun(ctx context.Context, command platform.Command) error {
+	line, _ := readRunLine(command.Name, command.Args)
+	engine := line.engine(command)
+	if _, err := engine.list(ctx, homeLabel); err != nil {
+		return engine.unreachable(err)
+	}
+	return nil
+}
+
+func (l runLine) engine(command platform.Command) Engine {
+	return Engine{Runtime: l.runtime, Program: command.Name, Flags: command.Args[:l.flags], Env: command.Env}
+}
+
 // Adopt labels the container of a command for which IsRun holds, and changes nothing else about it.
 func (r *Runner) Adopt(ctx context.Context, command platform.Command) (*Run, error) {
 	line, _ := readRunLine(command.Name, command.Args)
-	written := Engine{Runtime: line.runtime, Program: command.Name, Flags: command.Args[:line.flags], Env: command.Env}
-	engine, err := written.address().engine(ctx, r.Environment)
+	engine, err := line.engine(command).address().engine(ctx, r.Environment)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"patchbay/core/config"
+	"patchbay/core/container"
 	"patchbay/core/runner"
 )
 
@@ -12,7 +13,7 @@ import (
 const installTime = 10 * time.Minute
 
 func fetchesPackage(launch config.Launch) bool {
-	return runner.Read(append([]string{launch.Command}, launch.Args...)).Runs
+	return runner.Read(append([]string{launch.Command}, launch.Args...)).Runs || container.IsRun(launch.Command, launch.Args)
 }
 
 // mayInstallLocked holds for a first start, and for one after a start that ran

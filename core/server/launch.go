@@ -13,6 +13,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/container"
 	"patchbay/core/redact"
 	"patchbay/core/secret"
 	"patchbay/core/upstream"
@@ -46,6 +47,8 @@ type ProcessLauncher struct {
 	Environment *platform.Environment
 	// Supervisor ends the processes if we die.
 	Supervisor *platform.Supervisor
+	// Containers runs the entries that have an image, and takes charge of what `docker run` starts.
+	Containers *container.Runner
 	// Secrets holds the values of ${secret:NAME}, and Redactor learns each one that is read.
 	Secrets  *secret.Store
 	Redactor *redact.Redactor
@@ -62,6 +65,9 @@ func Malware(message, hint string) *Failure {
 
 // Launch expands the entry's variables as they stand now, and starts its command.
 func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upstream.Logger) (Launched, error) {
+	if cfg.Launch.Container != nil {
+		return l.launchContainer(ctx, cfg, log)
+	}
 	launch, command, err := l.prepare(ctx, cfg)
 	if err != nil {
 		return Launched{}, err
@@ -80,7 +86,7 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 		log(upstream.FromPatchbay, warning)
 	}
 	command.KeepDetached, command.Supervisor, command.Server = launch.KeepDetached, l.Supervisor, cfg.Name
-	stdio, err := upstream.Spawn(command, log)
+	stdio, err := l.spawn(ctx, command, log)
 	if err != nil {
 		return Launched{}, launchFailure(launch, err)
 	}
@@ -89,7 +95,13 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 
 // Check is Launch up to the point of starting anything. It returns the program that would run.
 func (l ProcessLauncher) Check(ctx context.Context, cfg config.Server) (path string, err error) {
+	if cfg.Launch.Container != nil {
+		return l.checkContainer(ctx, cfg)
+	}
 	_, command, err := l.prepare(ctx, cfg)
+	if err == nil && container.IsRun(command.Name, command.Args) {
+		err = containerFailure(ctx, container.CheckRun(ctx, command))
+	}
 	return command.Name, err
 }
 

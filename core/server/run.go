@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
@@ -47,6 +48,7 @@ type run struct {
 
 	// The instance's mutex guards the rest.
 	conn                  *upstream.Conn // set once ready
+	preparing             api.Preparation
 	pid                   int
 	resident              func() uint64
 	warnings              []string
@@ -166,7 +168,7 @@ func (r *run) connect(protocol config.Protocol) (*upstream.Conn, error) {
 	if r.config.Problem != nil {
 		return nil, r.config.Problem
 	}
-	launched, err := server.set.options.Launcher.Launch(r.ctx, r.config, server.log.add)
+	launched, err := server.set.options.Launcher.Launch(r.launchContext(), r.config, server.log.add)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ type Watchdog struct {
 
 	mu     sync.Mutex
 	traces map[Mark]Trace
-	notes map[string][]byte
+	notes  map[string][]byte
 	// process and pipe are nil while none runs. The pipe's closing is the news of our death.
 	process *os.Process
 	pipe    *os.File

@@ -22,8 +22,8 @@ const (
 type order struct {
 	Watch   *Trace `json:"watch,omitempty"`
 	Release Mark   `json:"release,omitempty"`
-	Key string `json:"key,omitempty"`
-	Note []byte `json:"note,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Note    []byte `json:"note,omitempty"`
 }
 
 // IsWatchdog reports whether a Watchdog started this process.

@@ -5,11 +5,12 @@ import (
 	"os"
 
 	"patchbay/app/cli"
+	"patchbay/core/container"
 	"patchbay/platform"
 )
 
 func main() {
-	if !platform.RunIfWatchdog() {
+	if !platform.RunIfWatchdog(container.RemoveOrphan) {
 		os.Exit(cli.Main())
 	}
 }

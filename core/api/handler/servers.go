@@ -58,7 +58,10 @@ func (b Backend) add(w http.ResponseWriter, r *http.Request) error {
 	if err := json.Unmarshal(body, &entry); err != nil {
 		return badRequest("the body is not a server as JSON: %v", err)
 	}
-	if err := b.Config.Add(config.Entry(entry)); err != nil {
+	if err := b.Config.Add(config.Entry{
+		Name: entry.Name, Command: entry.Command, Args: entry.Args, Env: entry.Env, Cwd: entry.Cwd,
+		URL: entry.URL, Headers: entry.Headers, Description: entry.Description, Disabled: entry.Disabled,
+	}); err != nil {
 		return err
 	}
 	if err := b.Reload(r.Context()); err != nil {

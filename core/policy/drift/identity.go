@@ -42,6 +42,9 @@ func settingsDigest(launch config.Launch) string {
 	if remote := launch.Remote; remote != nil {
 		text = fmt.Appendf(text, " %q %q %q", withoutSecrets("", remote.URL), allWithoutSecrets(remote.Headers), remote.OAuth.Scope)
 	}
+	if c := launch.Container; c != nil {
+		text = fmt.Appendf(text, " %q %q %q %q", c.Image, c.Build, c.Entrypoint, c.Volumes)
+	}
 	return digestOf(text)
 }
 
