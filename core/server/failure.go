@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/container"
 	"patchbay/core/secret"
 	"patchbay/core/upstream"
 	"patchbay/oauth"
@@ -97,6 +99,9 @@ func (r *run) diagnose(cause error) *Failure {
 		if r.config.Launch.Remote != nil {
 			f.Hint = "Check its url and the network. If it is just slow, raise its connectTimeout."
 		}
+	}
+	if f.ExitCode != nil || f.timedOut {
+		f.Hint = cmp.Or(container.Hint(r.config.Launch, f.ExitCode, f.Stderr), f.Hint)
 	}
 	if _, f.permanent = errors.AsType[limitError](cause); f.permanent {
 		f.Hint = "Set the server up to offer fewer tools."
