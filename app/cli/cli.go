@@ -93,7 +93,8 @@ func newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group(groupServers, "Servers:", e.addCommand(), e.removeCommand(), e.switchCommand(api.Enable), e.switchCommand(api.Disable),
+	group(groupServers, "Servers:", e.addCommand(), e.searchCommand(), e.installCommand(),
+		e.removeCommand(), e.switchCommand(api.Enable), e.switchCommand(api.Disable),
 		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart), e.rulesCommand())
 	group(groupEditors, "Editors:", e.importCommand(), e.editorsCommand(), e.connectCommand(), e.disconnectCommand(), e.stdioCommand())
 	group(groupCredentials, "Credentials:", append([]*cobra.Command{e.loginCommand(), e.logoutCommand()}, e.secretCommands()...)...)

@@ -20,6 +20,7 @@ import (
 	"patchbay/core/metrics"
 	"patchbay/core/policy/drift"
 	"patchbay/core/redact"
+	"patchbay/core/registry"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
 	"patchbay/core/server"
@@ -56,6 +57,7 @@ type Daemon struct {
 	remotes  *remote.Opener
 	guard    *guard.Guard
 	servers  *server.Set
+	registry *registry.Service
 	trials   *trial.Runner
 	gateway  *gateway.Gateway
 	feed     *handler.Feed
@@ -156,7 +158,7 @@ func (d *Daemon) build(adminToken string) {
 			Servers: d.servers, Config: d.config, Trust: d.trust, Store: d.store, Feed: d.feed, Reload: d.reload, Quit: d.quit,
 			Secrets: d.vault, Remotes: d.remotes, Resolve: launcher.Resolve, Mask: d.secrets.Mask,
 			Activity: d.activity, Inbox: d.inbox, Editors: d.newEditors(), Home: d.home,
-			Trials: d.trials, Redactor: d.secrets, Diagnose: d.diagnose,
+			Trials: d.trials, Redactor: d.secrets, Diagnose: d.diagnose, Registry: d.newRegistry(),
 			MCP: func(w http.ResponseWriter, r *http.Request, name string) {
 				d.gateway.Serve(w, r, d.guard.Person(), name)
 			},
@@ -191,6 +193,7 @@ func (d *Daemon) Close() {
 		_ = d.http.Close()
 	}
 	d.workers.Wait()
+	d.registry.Close()
 	d.closeRecords()
 	d.claim.Release()
 }

@@ -15,6 +15,7 @@ import (
 	"patchbay/core/home"
 	"patchbay/core/inbox"
 	"patchbay/core/redact"
+	"patchbay/core/registry"
 	"patchbay/core/remote"
 	"patchbay/core/secret"
 	"patchbay/core/server"
@@ -40,6 +41,7 @@ type Backend struct {
 	Home     home.Dir
 	Trials   *trial.Runner
 	Redactor *redact.Redactor
+	Registry *registry.Service
 	// Diagnose returns a masked report of the installation.
 	Diagnose func(context.Context) (string, error)
 	// Resolve expands an entry as a start would, and Mask hides the secrets in a text.
@@ -70,7 +72,7 @@ func New(b Backend) http.Handler {
 	route(http.MethodGet, "/servers", b.status)
 	route(http.MethodPost, "/servers", b.add)
 	route(http.MethodGet, "/servers/{name}", b.show)
-	route(http.MethodDelete, "/servers/{name}", b.remove)
+	route(http.MethodDelete, "/servers/{name}", b.removeWithBundle)
 	route(http.MethodPost, "/servers/{name}/{action}", b.act)
 	route(http.MethodGet, "/servers/{name}/history", b.history)
 	route(http.MethodPost, "/servers/{name}/login", b.beginLogin)
@@ -93,6 +95,7 @@ func New(b Backend) http.Handler {
 	b.windowRoutes(route)
 	b.editorRoutes(route)
 	b.importRoutes(route)
+	b.registryRoutes(route)
 	for _, path := range []string{"/mcp", "/mcp/{name}"} {
 		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })
 	}
