@@ -170,8 +170,12 @@ func (l ProcessLauncher) findCommand(ctx context.Context, cfg config.Server) (co
 }
 
 func launchFailure(launch config.Launch, err error) error {
-	launch.Command = shownCommand(launch.Command)
-	if missing, ok := errors.AsType[*platform.NotFoundError](err); ok {
+	written := launch.Command
+	launch.Command = shownCommand(written)
+	if missing, ok := errors.AsType[*platform.NotFoundError](err); ok && launch.Command != written {
+		// The folders that were searched may be cut from the same line.
+		return cannotLaunch("command not found: "+launch.Command, "Give only the program as command. Its arguments go in args, and its variables in env.")
+	} else if ok {
 		return cannotLaunch("command not found: "+launch.Command, notFoundHint(missing))
 	}
 	if _, ok := errors.AsType[*platform.ArgumentError](err); ok {

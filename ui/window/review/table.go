@@ -2,6 +2,7 @@ package review
 
 import (
 	"image/color"
+	"math"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	textSize  = 12
-	rowHeight = 20
+	// At smaller sizes Fyne cuts off the monospace font's underscores.
+	textSize  = 14
+	rowHeight = 22
 	// gutter holds a changed line's sign, and margin keeps text clear of the scroll bar.
 	gutter, margin = 22, 14
 	// markAlpha is the strength of the ground behind changed words.
@@ -176,6 +178,7 @@ func (t *table) write(at fyne.Position, words string, ink fyne.ThemeColorName, s
 }
 
 func (t *table) place(object fyne.CanvasObject, at fyne.Position, width float32) {
+	at.X = float32(math.Round(float64(at.X))) // Text between pixels is blurred.
 	object.Move(at)
 	object.Resize(fyne.NewSize(width, rowHeight))
 	t.sheet.Objects = append(t.sheet.Objects, object)
