@@ -17,11 +17,12 @@ type Button struct {
 	OnRefused   func()
 	busy        bool
 	restingIcon fyne.Resource
+	ring        *Panel
 }
 
 // NewButton returns a button. The icon may be nil.
 func NewButton(text string, icon fyne.Resource, pressed func()) *Button {
-	b := &Button{}
+	b := &Button{ring: NewPanel("", theme.Size(theme.SizeNameInputRadius)+ringWidth)}
 	b.Text, b.Icon, b.OnTapped = text, icon, pressed
 	b.ExtendBaseWidget(b)
 	return b
@@ -64,7 +65,19 @@ func (b *Button) Tapped(event *fyne.PointEvent) {
 // FocusGained also scrolls the button into sight.
 func (b *Button) FocusGained() {
 	b.Button.FocusGained()
+	b.ring.SetColors("", theme.ColorNamePrimary)
 	followFocus(b)
+}
+
+// FocusLost implements fyne.Focusable.
+func (b *Button) FocusLost() {
+	b.Button.FocusLost()
+	b.ring.SetColors("", "")
+}
+
+// CreateRenderer adds a ring for the focus, as Fyne's tint does not show on a primary button.
+func (b *Button) CreateRenderer() fyne.WidgetRenderer {
+	return coveredRenderer{b.Button.CreateRenderer(), Inset(-ringWidth, -ringWidth, b.ring)}
 }
 
 // TypedKey implements fyne.Focusable.
