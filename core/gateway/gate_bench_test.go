@@ -1,0 +1,33 @@
+package gateway
+
+import (
+	"testing"
+
+	"patchbay/core/mcptest"
+	"patchbay/core/server"
+	"patchbay/core/wire"
+)
+
+// BenchmarkGate shows what a call pays for both of its meetings with the gate.
+func BenchmarkGate(b *testing.B) {
+	for name, rules := range map[string]string{"no rules": `null`, "one pattern": `{"deny":["delete_*"]}`} {
+		b.Run(name, func(b *testing.B) {
+			scripts := map[string]*mcptest.Script{"a": mcptest.WithTools("list_issues")}
+			servers := server.NewSet(server.Options{Launcher: mcptest.Launcher{T: b, Scripts: scripts}})
+			defer servers.Close()
+			servers.Apply(mcptest.Entries(b, `"a":{"command":"a","policy":`+rules+`}`))
+			to := target{server: servers.Get("a"), params: wire.Value(`{"name":"list_issues","arguments":{"repo":"patchbay","state":"open"}}`)}
+			to.server.AwaitCatalog(b.Context())
+			x := &exchange{request: wire.NewRequest(wire.Int(1), wire.CallTool, to.params)}
+			b.ReportAllocs()
+			for b.Loop() {
+				x.clearance = clearance{}
+				for range 2 {
+					if err := x.clear(to); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
+	}
+}
