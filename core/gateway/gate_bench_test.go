@@ -14,6 +14,7 @@ func BenchmarkGate(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			scripts := map[string]*mcptest.Script{"a": mcptest.WithTools("list_issues")}
 			servers := server.NewSet(server.Options{Launcher: mcptest.Launcher{T: b, Scripts: scripts}})
+			New(servers, Options{})
 			defer servers.Close()
 			servers.Apply(mcptest.Entries(b, `"a":{"command":"a","policy":`+rules+`}`))
 			to := target{server: servers.Get("a"), params: wire.Value(`{"name":"list_issues","arguments":{"repo":"patchbay","state":"open"}}`)}
