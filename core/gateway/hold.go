@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"strconv"
+	"strings"
 	"time"
 
 	"patchbay/core/api"
@@ -100,15 +101,11 @@ func (x *exchange) hold(to target) (api.Decision, error) {
 
 func (x *exchange) heldCall(to target, decided chan<- api.Decision) inbox.HeldCall {
 	c, grant := &x.clearance, x.grant(to)
-	arguments := c.call.Arguments
-	if arguments == nil {
-		arguments = wire.EmptyObject
-	}
 	return inbox.HeldCall{
 		Tool: c.call.Tool,
 		Shown: api.Approval{
 			ID: c.CorrelationID, Client: x.client.Name, Server: to.server.Name(), Tool: x.g.showName(c.call.Tool),
-			Arguments: x.g.options.Secrets.MaskJSON(string(arguments)), Rule: to.server.Clean(c.Rule),
+			Arguments: x.g.showArguments(c.call.Arguments), Rule: to.server.Clean(c.Rule),
 		},
 		Settle: func(decision api.Decision) {
 			if decision == api.AllowHour {
@@ -117,6 +114,18 @@ func (x *exchange) heldCall(to target, decided chan<- api.Decision) inbox.HeldCa
 			decided <- decision
 		},
 	}
+}
+
+// showArguments masks each by itself, since a private key with no end would hide all that follow.
+func (g *Gateway) showArguments(arguments wire.Value) string {
+	if arguments != nil && !arguments.IsObject() {
+		return g.options.Secrets.MaskJSON(string(arguments))
+	}
+	var members []string
+	for key, value := range arguments.Members() {
+		members = append(members, g.options.Secrets.MaskJSON(string(key)+":"+string(value)))
+	}
+	return "{" + strings.Join(members, ",") + "}"
 }
 
 // reportWaiting counts in millionths: progress must grow, and the server's own is still to come.

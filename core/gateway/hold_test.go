@@ -179,6 +179,14 @@ func TestAnApprovalLastsIntoARetryWithTheSameArgumentsOnly(t *testing.T) {
 	})
 }
 
+func TestAMaskHidesNoOtherArgument(t *testing.T) {
+	play(t, scripts{"a": mcptest.WithTools("t")}, func(t *testing.T, r *rig) {
+		r.rule(`{"ask":["t"]}`)
+		r.connect("zed", "/mcp", stateless, capable).request(wire.CallTool, `{"name":"a__t","arguments":{"note":"-----BEGIN `+`PRIVATE KEY-----","path":"/"}}`)
+		wantMentions(t, wire.Value(r.held(1)[0].Arguments), "[masked]", `"path":"/"`)
+	})
+}
+
 func TestHeldCallsAreBounded(t *testing.T) {
 	play(t, scripts{"a": mcptest.WithTools("t")}, func(t *testing.T, r *rig) {
 		r.rule(`{"ask":["t"]}`)
