@@ -2,6 +2,7 @@ package kit_test
 
 import (
 	"context"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +107,17 @@ func TestALineEndsInAnEllipsisOnlyWhileItIsShortOfRoom(t *testing.T) {
 		start, elided := strings.CutSuffix(drawn.Text, "…")
 		if elided != (width < 400) || start == "" || !strings.HasPrefix(text, start) || drawn.MinSize().Width > width+1 || line.Text() != text {
 			t.Errorf("in %v it draws %q", width, drawn.Text)
+		}
+	}
+}
+
+func TestMonospaceLinesHaveRoomForAnUnderscore(t *testing.T) {
+	const depth = 0.25 // of an em
+	windowtest.New(t, nil)
+	for _, size := range []float32{12, 13} {
+		box, baseline := fyne.CurrentApp().Driver().RenderedTextSize("_", size, fyne.TextStyle{Monospace: true}, nil)
+		if box.Height < float32(math.Ceil(float64(baseline)))+depth*size {
+			t.Errorf("at size %v a line is %v high, with its baseline at %v", size, box.Height, baseline)
 		}
 	}
 }

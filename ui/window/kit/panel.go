@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"image/color"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
@@ -102,6 +104,11 @@ func (p *Panel) paint() {
 	}
 	if p.border != "" {
 		p.shape.StrokeColor, p.shape.StrokeWidth = theme.Color(p.border), 1
+	}
+	if p.fill == "" && p.border != "" { // OpenGL blends the border into the fill, which would else be a clear black.
+		faint := color.NRGBAModel.Convert(p.shape.StrokeColor).(color.NRGBA)
+		faint.A = 1
+		p.shape.FillColor = faint
 	}
 }
 

@@ -131,6 +131,4 @@ func (appTheme) Size(name fyne.ThemeSizeName) float32 {
 	}
 }
 
-func (appTheme) Font(style fyne.TextStyle) fyne.Resource { return theme.DefaultTheme().Font(style) }
-
 func (appTheme) Icon(name fyne.ThemeIconName) fyne.Resource { return theme.DefaultTheme().Icon(name) }
