@@ -49,7 +49,7 @@ func (e *env) listEditors(cmd *cobra.Command) (api.Editors, error) {
 	}
 	for _, theirs := range live.Editors {
 		if i := slices.IndexFunc(list.Editors, func(editor api.Editor) bool { return editor.ID == theirs.ID }); i >= 0 {
-			list.Editors[i].LastSeen, list.Editors[i].Tools = theirs.LastSeen, theirs.Tools
+			list.Editors[i].LastSeen, list.Editors[i].Tools, list.Editors[i].Profile = theirs.LastSeen, theirs.Tools, theirs.Profile
 		}
 	}
 	return list, err

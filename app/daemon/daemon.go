@@ -158,7 +158,7 @@ func (d *Daemon) build(adminToken string) {
 			Servers: d.servers, Config: d.config, Trust: d.trust, Store: d.store, Feed: d.feed, Reload: d.reload, Quit: d.quit,
 			Secrets: d.vault, Remotes: d.remotes, Resolve: launcher.Resolve, Mask: d.secrets.Mask,
 			Activity: d.activity, Inbox: d.inbox, Editors: d.newEditors(), Home: d.home,
-			Trials: d.trials, Redactor: d.secrets, Diagnose: d.diagnose, Registry: d.newRegistry(),
+			Trials: d.trials, Redactor: d.secrets, Diagnose: d.diagnose, Profiles: d.gateway.Profiles, Registry: d.newRegistry(),
 			MCP: func(w http.ResponseWriter, r *http.Request, name string) {
 				d.gateway.Serve(w, r, d.guard.Person(), name)
 			},

@@ -91,6 +91,7 @@ func (d *Daemon) applyLocked(cfg *config.Config, configErr error) {
 	}
 	// The default that stands in for a file that has never parsed would make the set forget every server.
 	if s.parsed = s.parsed || configErr == nil || len(cfg.Servers) > 0; s.parsed {
+		d.gateway.ApplyProfiles(cfg.Profiles)
 		d.remotes.Retain(cfg.Servers)
 		d.applyServers(cfg)
 	}

@@ -43,6 +43,8 @@ type Editor struct {
 	ConnectedAt time.Time `json:"connectedAt,omitzero"`
 	// LastSeen is when its token was last used.
 	LastSeen time.Time `json:"lastSeen,omitzero"`
+	// Profile is the one that it is bound to, and is absent while the gateway is down.
+	Profile string `json:"profile,omitempty"`
 	// Tools is how many it is offered, and is absent while the gateway is down.
 	Tools *int `json:"tools,omitempty"`
 	// ToolCap is the most that it takes, or 0 if no limit is known.
@@ -87,7 +89,7 @@ func (e Editor) ToolWarning() string {
 	if *e.Tools > e.ToolCap {
 		distance = "over"
 	}
-	return fmt.Sprintf("%d tools are %s its limit of %d. Switch off servers or tools that you do not need.", *e.Tools, distance, e.ToolCap)
+	return fmt.Sprintf("%d tools are %s its limit of %d. Switch off servers or tools that you do not need, or give it a profile.", *e.Tools, distance, e.ToolCap)
 }
 
 // Connecting asks for our entry in an editor's file.

@@ -36,6 +36,7 @@ type Config struct {
 	Activity Activity
 	OSV      OSV
 	Registry Registry
+	Profiles Profiles
 	Policy   WrittenPolicy
 	// Servers are in the file's order, bad entries included. No two share a name.
 	Servers  []Server

@@ -119,7 +119,7 @@ func removing(name string) change {
 			}
 			servers = doc.Root().Get(serversKey)
 		}
-		return doc, nil
+		return dropFromProfiles(doc, name)
 	}
 }
 

@@ -24,9 +24,7 @@ type laterKey struct{ scope scope }
 
 // A key leaves this table when it gains a row in fileKeys or serverKeys.
 var laterKeys = map[string]laterKey{
-	"groups":   {scope: inFile},
-	"profiles": {scope: inFile},
-	"clients":  {scope: inFile},
+	"groups": {scope: inFile},
 }
 
 // otherSpellings are other programs' names for our keys, in lower case, that

@@ -64,6 +64,8 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"osv":          (*fileReader).osv,
 	"registry":     (*fileReader).registry,
 	policyKey:      func(r *fileReader, m jsonc.Member) { r.config.Policy = readPolicy(r.doc, m.Value) },
+	profilesKey:    (*fileReader).profilesShape,
+	clientsKey:     (*fileReader).clientsShape,
 	serversKey:     (*fileReader).servers,
 }
 
@@ -82,6 +84,7 @@ func (r *fileReader) read(root jsonc.Node) {
 	for member := range r.settings(root) {
 		r.key(member)
 	}
+	r.readProfiles(root)
 	r.applyPolicy()
 }
 

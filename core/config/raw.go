@@ -101,6 +101,9 @@ func (f *File) Rewrite(name string, compute func(current RawEntry) (RawEntry, er
 		if servers.Index(next.Name) >= 0 {
 			return nil, fmt.Errorf("%w %s", ErrExists, quote(next.Name))
 		}
-		return doc.Rename(servers, servers.Index(name), next.Name)
+		if doc, err = doc.Rename(servers, servers.Index(name), next.Name); err != nil {
+			return nil, err
+		}
+		return renameInProfiles(doc, name, next.Name)
 	})
 }

@@ -4,11 +4,19 @@ import (
 	"strings"
 
 	"patchbay/core/names"
+	"patchbay/core/search"
 	"patchbay/core/server"
 	"patchbay/core/wire"
 )
 
 func (x *exchange) callTool() (wire.Frame, error) {
+	if x.searches() {
+		return x.callWithSearch()
+	}
+	return x.callNamed()
+}
+
+func (x *exchange) callNamed() (wire.Frame, error) {
 	to, tool, err := x.aim(server.Tools, "name")
 	if err == nil {
 		err = x.checkParamHeaders(tool)
@@ -16,9 +24,11 @@ func (x *exchange) callTool() (wire.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	to.needsTask = !x.session.hasCoreTasks() && tool.Get("execution", "taskSupport").Is("required")
+	to.needsTask = !x.session.hasCoreTasks() && requiresTask(tool)
 	return x.relay(to)
 }
+
+func requiresTask(tool wire.Value) bool { return tool.Get("execution", "taskSupport").Is("required") }
 
 func (x *exchange) getPrompt() (wire.Frame, error) {
 	to, _, err := x.aim(server.Prompts, "name")
@@ -91,6 +101,8 @@ func (x *exchange) refuseUnsought(kind server.Kind, name string) error {
 	switch {
 	case kind != server.Tools:
 		return nil
+	case x.server != nil && x.profile.hides(x.server, name):
+		return noTool(name)
 	case x.server != nil && x.server.Hides(name):
 		return switchedOff(x.server, name)
 	default:
@@ -101,8 +113,12 @@ func (x *exchange) refuseUnsought(kind server.Kind, name string) error {
 // aimBlindly is for a name that no list has, even after listing again.
 func (x *exchange) aimBlindly(kind server.Kind, name string) (target, error) {
 	switch {
+	case kind == server.Tools && x.searches():
+		return target{}, search.Unknown(name)
 	case x.server == nil:
 		return target{}, invalidParams("Unknown name %q. %s gives the names, which are SERVER__NAME here.", name, kind.Method())
+	case kind == server.Tools && x.profile.hides(x.server, name):
+		return target{}, noTool(name)
 	case kind == server.Tools && x.server.Hides(name):
 		return target{}, switchedOff(x.server, name)
 	default:
@@ -114,11 +130,20 @@ func switchedOff(s *server.Server, tool string) error {
 	return invalidParams("The tool %.200q of the server %q is switched off in Patchbay.", tool, s.Name())
 }
 
+// lookUp does not find a tool that the profile hides, which so fares like one that does not exist.
 func (x *exchange) lookUp(kind server.Kind, name string) *entry {
-	if x.server != nil {
-		return member{x.server, x.server.Catalog()}.find(kind, name)
+	found := x.lookUpHidden(kind, name)
+	if found != nil && found.hidden && x.profile.hides(found.server, found.item.Key) {
+		return nil
 	}
-	v := x.g.view()
+	return found
+}
+
+func (x *exchange) lookUpHidden(kind server.Kind, name string) *entry {
+	if x.server != nil {
+		return member{x.server, x.catalog()}.find(kind, name)
+	}
+	v := x.view()
 	if found := v.indexes[kind]().byName[name]; found != nil || kind != server.Tools {
 		return found
 	}
@@ -126,8 +151,11 @@ func (x *exchange) lookUp(kind server.Kind, name string) *entry {
 }
 
 // mayOffer reports whether a name on /mcp could be that of something new that the server would show.
-func mayOffer(s *server.Server, kind server.Kind, name string) bool {
+func (x *exchange) mayOffer(s *server.Server, kind server.Kind, name string) bool {
 	own, plain := strings.CutPrefix(name, names.Prefix(s.Name())+"__")
+	if plain && kind == server.Tools && x.profile.hides(s, own) {
+		return false
+	}
 	if plain && kind == server.Tools && s.Hides(own) {
 		// Until the server is learned, own may stand for another name, such as get_user for get.user.
 		return s.Catalog() == nil && !s.Config().Filter.Exclude.Match(own)
@@ -138,7 +166,7 @@ func mayOffer(s *server.Server, kind server.Kind, name string) bool {
 // seek has the servers that could own an unknown name list again.
 func (x *exchange) seek(kind server.Kind, name string) (err error) {
 	for _, s := range x.reachable() {
-		if x.server == nil && !mayOffer(s, kind, name) {
+		if x.server == nil && !x.mayOffer(s, kind, name) {
 			continue
 		}
 		if failure := s.Seek(x.ctx, x.client.Name, kind, name); failure != nil {

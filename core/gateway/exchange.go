@@ -108,6 +108,9 @@ func (v *visit) answer(s *session, request wire.Message, out *reply) (status int
 }
 
 func (x *exchange) dispatch() (wire.Frame, error) {
+	if err := x.checkProfile(); err != nil {
+		return nil, err
+	}
 	m, known := methods[x.request.Method]
 	switch {
 	case known && (m.era == bothEras || (m.era == statelessEra) == x.session.stateless()):
@@ -143,8 +146,12 @@ func (x *exchange) text(path ...string) (string, error) {
 
 // reachable returns the servers that the request's route leads to.
 func (v *visit) reachable() []*server.Server {
-	if v.server != nil {
+	switch {
+	case v.server != nil:
 		return []*server.Server{v.server}
+	case v.profile != nil:
+		return v.view().servers
+	default:
+		return v.g.servers.All()
 	}
-	return v.g.servers.All()
 }

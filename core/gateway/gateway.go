@@ -5,7 +5,6 @@ package gateway
 import (
 	"context"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -48,8 +47,8 @@ type Gateway struct {
 	links    linkMemory
 	grants   policy.Grants
 
-	viewMu   sync.Mutex // held while a view is built
-	lastView atomic.Pointer[view]
+	views    viewCache // of clients that are not bound
+	bindings atomic.Pointer[bindings]
 	changed  chan struct{}
 }
 
@@ -57,6 +56,7 @@ type Gateway struct {
 func New(servers *server.Set, options Options) *Gateway {
 	g := &Gateway{options: options, servers: servers, changed: make(chan struct{}, 1)}
 	g.sessions.init()
+	g.bindings.Store(&bindings{})
 	servers.Serve(g)
 	return g
 }
@@ -65,11 +65,11 @@ func New(servers *server.Set, options Options) *Gateway {
 func (g *Gateway) Run(ctx context.Context) {
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
-	announced := &view{}
+	announced := outlook{views: map[*profile]*view{nil: {}}}
 	for {
 		select {
 		case <-g.changed:
-			current := g.view()
+			current := g.outlook()
 			g.announceChanges(announced, current)
 			announced = current
 		case <-sweep.C:
@@ -77,6 +77,7 @@ func (g *Gateway) Run(ctx context.Context) {
 		case <-ctx.Done():
 			g.sessions.close(errQuitting)
 			g.parked.dropAll(errQuitting)
+			g.bindings.Load().closeIndexes(nil)
 			return
 		}
 	}
@@ -93,6 +94,8 @@ type visit struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	client trust.Client
+	// profile is the client's as the request began.
+	profile *profile
 	// scope is the server's name on /mcp/SERVER. On /mcp it is "", and server is nil.
 	scope  string
 	server *server.Server
@@ -100,11 +103,10 @@ type visit struct {
 
 // Serve answers one request of a client to /mcp or, with a scope, to /mcp/SERVER.
 func (g *Gateway) Serve(w http.ResponseWriter, r *http.Request, client trust.Client, scope string) {
-	v := &visit{g: g, w: w, r: r, client: client, scope: scope}
+	v := &visit{g: g, w: w, r: r, client: client, profile: g.profileOf(client.Name), scope: scope}
 	if scope != "" {
-		if v.server = g.servers.Get(scope); v.server == nil {
-			v.refuse(nil, withStatus(http.StatusNotFound,
-				wire.Errorf(wire.CodeUnavailable, "Patchbay has no server named %q. `patchbay status` lists them.", scope)))
+		if v.server = v.find(scope); v.server == nil {
+			v.refuse(nil, withStatus(http.StatusNotFound, v.profile.noServer(scope)))
 			return
 		}
 	}

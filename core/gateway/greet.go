@@ -98,11 +98,16 @@ func withoutTasksExtension(capabilities wire.Value) wire.Value {
 
 // instructions are "" on /mcp/SERVER, where the server's own stand.
 func (x *exchange) instructions() string {
-	if x.server != nil {
-		return ""
-	}
 	var sections []string
-	for _, s := range x.g.servers.All() {
+	switch {
+	case x.server != nil:
+		return ""
+	case x.profile.isClosed():
+		return x.profile.closure().Message
+	case x.searches():
+		sections = append(sections, searchInstructions)
+	}
+	for _, s := range x.reachable() {
 		text := s.Config().Description
 		if catalog := s.Catalog(); catalog != nil {
 			text += "\n\n" + catalog.Hello.Result.Get("instructions").Text()

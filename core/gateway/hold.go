@@ -40,7 +40,7 @@ func (x *exchange) seekApproval(to target) (err error) {
 	case x.request.Method == wire.CallTool && to.server.Hides(tool):
 		return switchedOff(to.server, tool)
 	}
-	return nil
+	return x.recheckProfile(to)
 }
 
 func (x *exchange) grant(to target) policy.Grant {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/search"
 	"patchbay/core/server"
 	"patchbay/core/wire"
 )
@@ -18,6 +19,21 @@ func (x *exchange) list(kind server.Kind) (wire.Frame, error) {
 	if x.request.Params.Get("cursor").Text() != "" {
 		return nil, invalidParams("Unknown cursor: Patchbay gives each list in one page.")
 	}
+	if kind == server.Tools && x.searches() {
+		return x.result(search.List())
+	}
+	x.awaitLists(kind)
+	switch {
+	case x.server != nil:
+		return x.listOne(kind)
+	case x.session.stateless():
+		return x.result(x.view().statelessResults[kind]())
+	default:
+		return x.result(x.view().handshakeResults[kind]())
+	}
+}
+
+func (x *exchange) awaitLists(kind server.Kind) {
 	ctx, cancel := context.WithTimeout(x.ctx, listPatience)
 	defer cancel()
 	for _, s := range x.reachable() {
@@ -26,18 +42,10 @@ func (x *exchange) list(kind server.Kind) (wire.Frame, error) {
 	for _, s := range x.reachable() {
 		s.AwaitList(ctx, kind)
 	}
-	switch {
-	case x.server != nil:
-		return x.listOne(kind)
-	case x.session.stateless():
-		return x.result(x.g.view().statelessResults[kind]())
-	default:
-		return x.result(x.g.view().handshakeResults[kind]())
-	}
 }
 
 func (x *exchange) listOne(kind server.Kind) (wire.Frame, error) {
-	catalog := x.server.Catalog()
+	catalog := x.catalog()
 	if status := x.server.Status(); catalog == nil && status.Error != "" && status.State != api.Ready {
 		// An empty list would hide the failure from the one person who could mend it.
 		return nil, blame(x.server, &server.Failure{Message: status.Error, Hint: status.Hint})

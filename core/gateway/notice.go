@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"slices"
 
 	"patchbay/core/server"
@@ -17,17 +18,36 @@ func (g *Gateway) HasOpenStream(client string) bool {
 	return slices.ContainsFunc(g.sessions.all(), func(s *session) bool { return s.client.Name == client && s.mailbox.isAttached() })
 }
 
-func (g *Gateway) announceChanges(before, after *view) {
-	sessions := g.sessions.all()
-	for _, kind := range server.Kinds {
-		scopes := changedScopes(before, after, kind)
-		if len(scopes) == 0 {
-			continue
-		}
-		notification := wire.NewNotification(kind.Changed(), nil)
-		for _, s := range sessions {
-			if scopes[s.scope] && slices.Contains(s.changes, kind.Changed()) {
-				s.mailbox.keep(notification)
+// outlook is what every client is shown at one moment.
+type outlook struct {
+	bindings *bindings
+	views    map[*profile]*view
+}
+
+func (g *Gateway) outlook() outlook {
+	o := outlook{g.bindings.Load(), map[*profile]*view{nil: g.view(nil)}}
+	for _, p := range o.bindings.byClient {
+		o.views[p] = g.view(p)
+	}
+	return o
+}
+
+func (o outlook) of(client string) *view { return o.views[o.bindings.of(client)] }
+
+func (g *Gateway) announceChanges(before, after outlook) {
+	type step struct{ from, to *view }
+	audiences := map[step][]*session{}
+	for _, s := range g.sessions.all() {
+		taken := step{before.of(s.client.Name), after.of(s.client.Name)}
+		audiences[taken] = append(audiences[taken], s)
+	}
+	for taken, sessions := range audiences {
+		for _, kind := range server.Kinds {
+			scopes, notification := changedScopes(taken.from, taken.to, kind), wire.NewNotification(kind.Changed(), nil)
+			for _, s := range sessions {
+				if scopes[s.scope] && slices.Contains(s.changes, kind.Changed()) {
+					s.mailbox.keep(notification)
+				}
 			}
 		}
 	}
@@ -36,14 +56,20 @@ func (g *Gateway) announceChanges(before, after *view) {
 // changedScopes returns the routes on which a list is no longer what it was.
 func changedScopes(before, after *view, kind server.Kind) map[string]bool {
 	scopes := map[string]bool{}
-	for _, members := range [][]member{before.members, after.members} {
-		for _, m := range members {
-			name := m.server.Name()
-			was, is := before.catalogs[name].List(kind), after.catalogs[name].List(kind)
-			if was != is && len(was.Items)+len(is.Items) > 0 {
-				scopes[name], scopes[""] = true, true
-			}
+	// A profile's lists are made anew for each view, so only their bytes tell.
+	bound := before.profile != nil || after.profile != nil
+	for _, m := range slices.Concat(before.members, after.members) {
+		name := m.server.Name()
+		was, is := before.catalogs[name].List(kind), after.catalogs[name].List(kind)
+		if was != is && len(was.Items)+len(is.Items) > 0 && (!bound || !bytes.Equal(was.Result, is.Result)) {
+			scopes[name], scopes[""] = true, true
 		}
+	}
+	switch was, is := before.profile, after.profile; {
+	case was.isClosed() != is.isClosed():
+		scopes[""] = true
+	case kind == server.Tools && (was.searches() || is.searches()):
+		scopes[""] = was.searches() != is.searches()
 	}
 	return scopes
 }
@@ -57,7 +83,7 @@ func (g *Gateway) Notice(from *server.Server, notice upstream.Notice) {
 	message := relabelled(notice.Event)
 	for _, s := range g.sessions.all() {
 		switch {
-		case !s.isAddressed(from, notice.To):
+		case !s.isAddressed(from, notice.To), !g.profileOf(s.client.Name).has(from):
 		case notice.Question != nil:
 			if s.mailbox.isAttached() && notice.Question.Take() {
 				g.ask(s, from, notice.Question, message, s.mailbox.post)

@@ -129,7 +129,7 @@ func (v *visit) accept(s *session, message wire.Message) {
 
 func (v *visit) passNotification(message wire.Message) {
 	conn := v.server.Running()
-	if conn == nil || !mayNotify(v.server, message) {
+	if conn == nil || !mayNotify(v.server, message) || v.profile.mayEvade(message) {
 		return
 	}
 	if !conn.Hello().Revision.Stateless() {

@@ -41,13 +41,13 @@ func (x *exchange) findResource(uri string) (*server.Server, string, error) {
 		return x.server, uri, nil
 	}
 	if own, prefix, ok := names.Untag(uri); ok {
-		for _, s := range x.g.servers.All() {
+		for _, s := range x.reachable() {
 			if names.Prefix(s.Name()) == prefix {
 				return s, own, nil
 			}
 		}
 	}
-	claimants := x.g.view().claimants(uri)
+	claimants := x.view().claimants(uri)
 	if claimants == nil {
 		claimants = x.findUnclaimed(uri)
 	}
@@ -70,7 +70,7 @@ func (x *exchange) findResource(uri string) (*server.Server, string, error) {
 
 // findUnclaimed never tries servers in turn, which would show each of them the URI.
 func (x *exchange) findUnclaimed(uri string) []*server.Server {
-	if linker := x.g.servers.Get(x.g.links.recall(uri)); linker != nil {
+	if linker := x.find(x.g.links.recall(uri)); linker != nil {
 		return []*server.Server{linker}
 	}
 	ctx, cancel := context.WithTimeout(x.ctx, listPatience)
@@ -78,7 +78,7 @@ func (x *exchange) findUnclaimed(uri string) []*server.Server {
 	for _, s := range x.reachable() {
 		s.AwaitList(ctx, server.Resources)
 	}
-	v := x.g.view()
+	v := x.view()
 	if claimants := v.claimants(uri); claimants != nil {
 		return claimants
 	}
@@ -170,7 +170,7 @@ func (x *exchange) exposeURIs(from *server.Server, result wire.Value) wire.Value
 		return result
 	}
 	return mapContent(result, func(block wire.Value) wire.Value {
-		if !block.Get("type").Is("resource_link") || x.g.leadsTo(block.Get("uri").Text(), from) {
+		if !block.Get("type").Is("resource_link") || x.leadsTo(block.Get("uri").Text(), from) {
 			return block
 		}
 		return tagURI(block, from)
@@ -185,11 +185,11 @@ func tagURI(holder wire.Value, owner *server.Server) wire.Value {
 }
 
 // leadsTo reports whether a link can stay as it is. One that no server claims becomes its sender's.
-func (g *Gateway) leadsTo(uri string, from *server.Server) bool {
-	if claimants := g.view().claimants(uri); claimants != nil {
+func (v *visit) leadsTo(uri string, from *server.Server) bool {
+	if claimants := v.view().claimants(uri); claimants != nil {
 		return len(claimants) == 1 && claimants[0] == from
 	}
-	return g.links.claim(uri, from.Name())
+	return v.g.links.claim(uri, from.Name())
 }
 
 const maxLinks = 4096

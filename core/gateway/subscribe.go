@@ -71,6 +71,7 @@ func (x *exchange) watch(wanted subscription, name string) error {
 	if !kept {
 		wanted.server.Unsubscribe(wanted.topic)
 	}
+	x.g.confine(x.session) // The profile may have changed while the server woke.
 	return err
 }
 
@@ -102,6 +103,18 @@ func (s *session) unwatch(name string) (subscription, bool) {
 		}
 	}
 	return subscription{}, false
+}
+
+func (s *session) unwatchOutside(p *profile) (dropped []subscription) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for held := range s.topics {
+		if !p.has(held.server) {
+			delete(s.topics, held)
+			dropped = append(dropped, held)
+		}
+	}
+	return dropped
 }
 
 // watches reports whether the session subscribed to the topic or to a resource

@@ -2,24 +2,30 @@ package gateway
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"patchbay/core/names"
+	"patchbay/core/search"
 	"patchbay/core/server"
 	"patchbay/core/wire"
 )
 
-// view is all servers' catalogs at one generation, as /mcp shows them. It never
-// changes, and works each part out when that is first needed.
+// view is the catalogs of a profile's servers at one generation, as /mcp shows
+// them. It never changes, and works each part out when that is first needed.
 type view struct {
 	generation uint64
-	members    []member
-	catalogs   map[string]*server.Catalog
+	profile    *profile
+	// members are those of the servers that have a catalog.
+	servers  []*server.Server
+	members  []member
+	catalogs map[string]*server.Catalog
 
 	indexes [len(server.Kinds)]func() *index
 	// results are the lists, ready to send, for the handshake era and the stateless one.
 	handshakeResults, statelessResults [len(server.Kinds)]func() wire.Value
 	// apps gives the servers whose tools name a ui:// resource.
-	apps func() map[string][]*server.Server
+	apps       func() map[string][]*server.Server
+	searchable func() []search.Tool
 }
 
 type member struct {
@@ -32,7 +38,7 @@ type entry struct {
 	member
 	item server.Item
 	name string
-	// hidden marks a tool that its server's filter keeps from editors.
+	// hidden marks a tool that its server's filter, or the profile's, keeps from editors.
 	hidden bool
 }
 
@@ -45,24 +51,41 @@ type index struct {
 	owners map[string][]*server.Server
 }
 
-func (g *Gateway) view() *view {
-	if v := g.lastView.Load(); v != nil && v.generation == g.servers.Generation() {
+type viewCache struct {
+	mu   sync.Mutex // held while a view is built
+	last atomic.Pointer[view]
+}
+
+func (g *Gateway) view(p *profile) *view {
+	cache := &g.views
+	if p != nil {
+		cache = &p.views
+	}
+	if v := cache.last.Load(); v != nil && v.generation == g.servers.Generation() {
 		return v
 	}
-	g.viewMu.Lock()
-	defer g.viewMu.Unlock()
-	v := g.lastView.Load()
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	v := cache.last.Load()
 	if generation := g.servers.Generation(); v == nil || v.generation != generation {
-		v = newView(generation, g.servers.All())
-		g.lastView.Store(v)
+		v = newView(generation, g.servers.All(), p)
+		cache.last.Store(v)
 	}
 	return v
 }
 
-func newView(generation uint64, servers []*server.Server) *view {
-	v := &view{generation: generation, catalogs: make(map[string]*server.Catalog, len(servers))}
+func newView(generation uint64, servers []*server.Server, p *profile) *view {
+	v := &view{generation: generation, profile: p, catalogs: map[string]*server.Catalog{}}
 	for _, s := range servers {
-		if catalog := s.Catalog(); catalog != nil {
+		if !p.has(s) {
+			continue
+		}
+		v.servers = append(v.servers, s)
+		catalog := s.Catalog()
+		if p != nil {
+			catalog = catalog.Under(p.Profile, s.Name())
+		}
+		if catalog != nil {
 			v.members, v.catalogs[s.Name()] = append(v.members, member{s, catalog}), catalog
 		}
 	}
@@ -71,7 +94,7 @@ func newView(generation uint64, servers []*server.Server) *view {
 		v.handshakeResults[kind] = sync.OnceValue(func() wire.Value { return v.render(kind, false) })
 		v.statelessResults[kind] = sync.OnceValue(func() wire.Value { return v.render(kind, true) })
 	}
-	v.apps = sync.OnceValue(v.findApps)
+	v.apps, v.searchable = sync.OnceValue(v.findApps), sync.OnceValue(v.findSearchable)
 	return v
 }
 

@@ -27,6 +27,7 @@ func (b Backend) listEditors(w http.ResponseWriter, r *http.Request) error {
 	for i := range list.Editors {
 		list.Editors[i].Tools = &tools
 	}
+	b.applyProfiles(list.Editors)
 	writeJSON(w, http.StatusOK, list)
 	return nil
 }

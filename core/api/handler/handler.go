@@ -42,6 +42,8 @@ type Backend struct {
 	Trials   *trial.Runner
 	Redactor *redact.Redactor
 	Registry *registry.Service
+	// Profiles returns those in force.
+	Profiles func() config.Profiles
 	// Diagnose returns a masked report of the installation.
 	Diagnose func(context.Context) (string, error)
 	// Resolve expands an entry as a start would, and Mask hides the secrets in a text.
@@ -95,6 +97,7 @@ func New(b Backend) http.Handler {
 	b.windowRoutes(route)
 	b.editorRoutes(route)
 	b.importRoutes(route)
+	b.profileRoutes(route)
 	b.registryRoutes(route)
 	for _, path := range []string{"/mcp", "/mcp/{name}"} {
 		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })

@@ -1,0 +1,249 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/api/client"
+	"patchbay/core/config"
+	"patchbay/core/trust"
+)
+
+func (e *env) profileCommand() *cobra.Command {
+	cmd := e.reporting(&cobra.Command{
+		Use: "profile", Aliases: []string{"profiles"}, Short: "Choose which servers and tools each editor gets", Args: takes(0, 0),
+		Example: "  patchbay profile add work --server files --server issues --exclude 'issues__delete_*'\n" +
+			"  patchbay profile bind cursor work\n  patchbay profile set work --search",
+		RunE: e.listProfiles,
+	})
+	cmd.AddCommand(
+		e.reporting(&cobra.Command{Use: "list", Short: "List the profiles, their sizes and their clients", Args: takes(0, 0), RunE: e.listProfiles}),
+		e.reporting(&cobra.Command{
+			Use: "show NAME", Short: "List the tools of a profile's servers", Args: takes(1, 1), ValidArgsFunction: e.completeProfile(0), RunE: e.showProfile,
+		}),
+		e.profileAddCommand(), e.profileSetCommand(), e.profileRemoveCommand(), e.bindCommand(), e.unbindCommand())
+	return cmd
+}
+
+// completeProfile offers the config's profiles for the argument at a place.
+func (e *env) completeProfile(place int) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+		if len(args) != place || e.find() != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		if cfg, err := e.configFile().Load(); err == nil {
+			for _, profile := range cfg.Profiles.All {
+				names = append(names, api.PrintableLine(profile.Name))
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// profiles reads the files if the gateway is down.
+func (e *env) profiles(cmd *cobra.Command) (api.Profiles, error) {
+	report, err := e.client.Profiles(cmd.Context())
+	if !errors.Is(err, client.ErrNotRunning) {
+		return report, err
+	}
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		return config.Profiles{}.Report(nil), nil
+	} else if err != nil {
+		return report, err
+	}
+	withToken, err := trust.Open(e.home.Trust()).Names()
+	return cfg.Profiles.Report(withToken), err
+}
+
+func (e *env) listProfiles(cmd *cobra.Command, _ []string) error {
+	report, err := e.profiles(cmd)
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, report)
+	case len(report.Profiles) == 0:
+		remark(cmd, "There are no profiles. `patchbay profile add NAME` makes one.")
+	default:
+		rows := [][]string{{"PROFILE", "SERVERS", "TOOLS", "TOKENS", "CLIENTS"}}
+		for _, profile := range report.Profiles {
+			rows = append(rows, profileRow(profile))
+		}
+		printTable(cmd, rows)
+	}
+	for _, profile := range report.Profiles {
+		if profile.Error != "" && len(profile.Clients) == 0 {
+			remark(cmd, "%s: %s", api.PrintableLine(profile.Name), profile.Error)
+		}
+	}
+	for _, bound := range report.Clients {
+		if bound.Error != "" {
+			remark(cmd, "%s can use nothing: %s", api.PrintableLine(bound.Name), bound.Error)
+		}
+	}
+	return nil
+}
+
+func profileRow(p api.Profile) []string {
+	listOr := func(names []string, otherwise string) string {
+		if len(names) == 0 {
+			return otherwise
+		}
+		return strings.Join(names, ", ")
+	}
+	servers, tools, tokens := listOr(p.Servers, "(none)"), "-", "-"
+	if p.Error != "" {
+		servers = "(closed)"
+	} else if p.Servers == nil {
+		servers = "(all)"
+	}
+	if p.Allowed != nil {
+		tools, tokens = strconv.Itoa(p.Allowed.Tools), strconv.Itoa(p.Listed.Tokens)
+	}
+	if p.Search {
+		tools += " by search"
+	}
+	return []string{p.Name, servers, tools, tokens, listOr(p.Clients, "-")}
+}
+
+func (e *env) showProfile(cmd *cobra.Command, args []string) error {
+	list, err := e.client.ProfileTools(cmd.Context(), args[0])
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, list)
+	case len(list.Tools) == 0:
+		remark(cmd, "Its servers offer no tools.")
+		return nil
+	}
+	rows := [][]string{{"TOOL", "STATE", "TOKENS", "DESCRIPTION"}}
+	for _, tool := range list.Tools {
+		rows = append(rows, []string{tool.ExposedName, onOrOff(tool.Enabled), strconv.Itoa(tool.Tokens), summarize(tool.Description)})
+	}
+	printTable(cmd, rows)
+	return nil
+}
+
+// profileFlags returns what makes the change once the flags have been parsed.
+func profileFlags(cmd *cobra.Command, change *api.ProfileChange) (complete func() api.ProfileChange) {
+	var search bool
+	cmd.Flags().StringArrayVar(&change.Servers, "server", nil, "allow only this server or group, by `name` (repeatable)")
+	cmd.Flags().StringArrayVar(&change.IncludeTools, "include", nil, "allow only tools that match `SERVER__TOOL`, with * and ? (repeatable)")
+	cmd.Flags().StringArrayVar(&change.ExcludeTools, "exclude", nil, "hide tools that match `SERVER__TOOL`, with * and ? (repeatable)")
+	cmd.Flags().BoolVar(&search, "search", false, "list three tools that search for the others; --search=false lists them all")
+	return func() api.ProfileChange {
+		if cmd.Flags().Changed("search") {
+			change.Search = &search
+		}
+		return *change
+	}
+}
+
+// editProfiles also repeats what the file now warns of and did not before, such as a pattern for no server.
+func (e *env) editProfiles(cmd *cobra.Command, done string, edit func(*config.File) error) error {
+	warnings := func() []config.Problem {
+		if cfg, err := e.configFile().Load(); err == nil {
+			return cfg.Warnings
+		}
+		return nil
+	}
+	before := warnings()
+	if err := e.edit(cmd, func() error { return edit(e.configFile()) }); err != nil {
+		return err
+	}
+	say(cmd, "%s", done)
+	for _, warning := range warnings() {
+		if !slices.ContainsFunc(before, func(old config.Problem) bool { return old.Message == warning.Message }) {
+			remark(cmd, "%s", warning.Advice())
+		}
+	}
+	return nil
+}
+
+func (e *env) profileAddCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "add NAME", Short: "Make a profile, of all servers unless some are named", Args: takes(1, 1)}
+	complete := profileFlags(cmd, &api.ProfileChange{})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		change := complete()
+		change.Name = args[0]
+		return e.editProfiles(cmd, "Added the profile "+args[0]+".", func(f *config.File) error { return f.AddProfile(change) })
+	}
+	return cmd
+}
+
+func (e *env) profileSetCommand() *cobra.Command {
+	var change api.ProfileChange
+	var allServers bool
+	cmd := &cobra.Command{
+		Use: "set NAME", Short: "Change a profile", Args: takes(1, 1), ValidArgsFunction: e.completeProfile(0),
+		Long: "Change a profile. --server, --include and --exclude each replace their whole list.",
+	}
+	complete := profileFlags(cmd, &change)
+	cmd.Flags().StringArrayVar(&change.AddServers, "add-server", nil, "also allow this server or group, by `name` (repeatable)")
+	cmd.Flags().StringArrayVar(&change.DropServers, "drop-server", nil, "no longer allow this server or group, by `name` (repeatable)")
+	cmd.Flags().BoolVar(&allServers, "all-servers", false, "allow all servers, also those added later")
+	cmd.Flags().BoolVar(&change.AllTools, "all-tools", false, "remove its tool filters")
+	cmd.Flags().StringVar(&change.Name, "rename", "", "give it a new `name`; its clients follow")
+	cmd.MarkFlagsMutuallyExclusive("server", "all-servers")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().NFlag() == 0 {
+			return usageError(cmd, "no flag says what to change")
+		}
+		if cmd.Flags().Changed("all-servers") {
+			change.AllServers = &allServers
+		}
+		return e.editProfiles(cmd, "Changed the profile "+args[0]+".", func(f *config.File) error { return f.ChangeProfile(args[0], complete()) })
+	}
+	return cmd
+}
+
+func (e *env) profileRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "remove NAME", Short: "Delete a profile that no client uses", Args: takes(1, 1), ValidArgsFunction: e.completeProfile(0),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return e.editProfiles(cmd, "Removed the profile "+args[0]+".", func(f *config.File) error { return f.RemoveProfile(args[0]) })
+		},
+	}
+}
+
+func (e *env) bindCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "bind CLIENT PROFILE", Short: "Have a client, such as cursor, use only a profile", Args: takes(2, 2), ValidArgsFunction: e.completeProfile(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, profile := args[0], args[1]
+			if err := trust.CheckName(name); err != nil {
+				return err
+			}
+			if profile == "" {
+				return usageError(cmd, "the profile's name is empty")
+			}
+			done := fmt.Sprintf("%s now uses the profile %s.", name, profile)
+			if err := e.editProfiles(cmd, done, func(f *config.File) error { return f.Bind(name, profile) }); err != nil {
+				return err
+			}
+			report, _ := e.profiles(cmd) // It serves only the remark.
+			if slices.Contains(report.Clients, api.ProfileClient{Name: name, Profile: profile}) {
+				remark(cmd, "No client is named %s yet. `patchbay connect` or `patchbay token` makes one.", name)
+			}
+			return nil
+		},
+	}
+}
+
+func (e *env) unbindCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "unbind CLIENT", Short: "Let a client use everything again", Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return e.editProfiles(cmd, args[0]+" has no profile, and may use everything.", func(f *config.File) error { return f.Bind(args[0], "") })
+		},
+	}
+}

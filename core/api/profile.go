@@ -1,0 +1,86 @@
+package api
+
+// Profiles are the config's profiles, in its order, and who uses them.
+type Profiles struct {
+	Profiles []Profile `json:"profiles"`
+	// Clients are those that have a token or a profile, by name.
+	Clients []ProfileClient `json:"clients"`
+}
+
+// Profile is what a client that is bound to it may use.
+type Profile struct {
+	Name string `json:"name"`
+	// Servers names servers and groups. Null means all, also those added later.
+	Servers []string `json:"servers"`
+	// IncludeTools is null for all.
+	IncludeTools []string `json:"includeTools"`
+	ExcludeTools []string `json:"excludeTools"`
+	Search       bool     `json:"search"`
+	// Error says why its clients are closed.
+	Error   string   `json:"error,omitempty"`
+	Clients []string `json:"clients"`
+	// Allowed is all that it lets a client call, and Listed what /mcp lists, which
+	// with Search is three tools. Both are absent while the gateway is down.
+	Allowed *ToolCost `json:"allowed,omitempty"`
+	Listed  *ToolCost `json:"listed,omitempty"`
+}
+
+// ToolCost is the size of a list of tools. Tokens is an estimate, as for a Tool.
+type ToolCost struct {
+	Tools  int `json:"tools"`
+	Tokens int `json:"tokens"`
+}
+
+// ProfileClient is a client and what it is bound to.
+type ProfileClient struct {
+	Name string `json:"name"`
+	// Profile is "" for a client that may use everything, unless Error is set.
+	Profile string `json:"profile"`
+	// Error says why the client is closed.
+	Error    string `json:"error,omitempty"`
+	HasToken bool   `json:"hasToken"`
+}
+
+// ProfileChange makes or edits a profile. What it leaves out stays as it is.
+type ProfileChange struct {
+	// Name is that of a new profile, or the new name of one that exists.
+	Name string `json:"name,omitempty"`
+	// AllServers, if false, spells out the servers that there are now.
+	AllServers *bool `json:"allServers,omitempty"`
+	// Servers replaces the list. AddServers and DropServers then change it.
+	Servers     []string `json:"servers,omitzero"`
+	AddServers  []string `json:"addServers,omitempty"`
+	DropServers []string `json:"dropServers,omitempty"`
+	// AllTools removes both filters. IncludeTools and ExcludeTools then replace theirs.
+	AllTools     bool     `json:"allTools,omitempty"`
+	IncludeTools []string `json:"includeTools,omitzero"`
+	ExcludeTools []string `json:"excludeTools,omitzero"`
+	Search       *bool    `json:"search,omitempty"`
+}
+
+// Binding names the profile that a client is to use.
+type Binding struct {
+	Profile string `json:"profile"`
+}
+
+// ProfileTools are the tools of a profile's servers, less those that a server's own filter hides.
+type ProfileTools struct {
+	Tools []ProfileTool `json:"tools"`
+}
+
+// ProfileTool is one of them.
+type ProfileTool struct {
+	Server      string `json:"server"`
+	Name        string `json:"name"`
+	ExposedName string `json:"exposedName"`
+	Description string `json:"description"`
+	Tokens      int    `json:"tokens"`
+	// Enabled is false for a tool that the profile's filter hides.
+	Enabled bool `json:"enabled"`
+}
+
+// ProfileToolSwitch shows or hides one tool in a profile, by its name on /mcp.
+type ProfileToolSwitch struct {
+	Tool    string `json:"tool"`
+	Enabled *bool  `json:"enabled"`
+}

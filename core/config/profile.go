@@ -1,0 +1,116 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"patchbay/core/glob"
+	"patchbay/core/names"
+)
+
+const (
+	profilesKey       = "profiles"
+	clientsKey        = "clients"
+	profileKey        = "profile"
+	profileServersKey = "servers"
+	searchKey         = "search"
+	maxProfiles       = 1000
+)
+
+// Profiles say which clients may use what.
+type Profiles struct {
+	// All and Bindings are in the file's order, bad entries included.
+	All      []*Profile
+	Bindings []Binding
+}
+
+// Profile is a set of servers, groups and tools.
+type Profile struct {
+	Name string
+	// Servers is nil for all.
+	Servers []string
+	// Filter holds patterns for SERVER__TOOL. One without "__" is for a tool of any server.
+	Filter ToolFilter
+	Search bool
+	// Problem, if set, leaves the profile with no server.
+	Problem *Problem
+
+	// members are spelled out even for all, so that while a config comes into force
+	// no server is judged by a profile that knew it under another name.
+	members map[string]bool
+}
+
+// Binding ties a client to a profile.
+type Binding struct {
+	Client string
+	// Profile is never nil. In place of a missing one stands one with a Problem.
+	Profile *Profile
+}
+
+// Find returns the profile of this name, or nil.
+func (p Profiles) Find(name string) *Profile {
+	if i := slices.IndexFunc(p.All, func(profile *Profile) bool { return profile.Name == name }); i >= 0 {
+		return p.All[i]
+	}
+	return nil
+}
+
+// Of returns nil for a client that is not bound. Letter case is ignored, lest a slip leave a client open.
+func (p Profiles) Of(client string) *Profile {
+	for _, binding := range p.Bindings {
+		if strings.EqualFold(binding.Client, client) {
+			return binding.Profile
+		}
+	}
+	return nil
+}
+
+// ClientsOf names the clients that are bound to a profile.
+func (p Profiles) ClientsOf(name string) []string {
+	clients := []string{}
+	for _, binding := range p.Bindings {
+		if binding.Profile.Name == name {
+			clients = append(clients, binding.Client)
+		}
+	}
+	return clients
+}
+
+// Has reports whether a server or a group is in the profile.
+func (p *Profile) Has(server string) bool { return p.members[server] }
+
+// Equal tells whether two profiles do the same.
+func (p *Profile) Equal(other *Profile) bool {
+	sameProblem := p.Problem == other.Problem || p.Problem != nil && other.Problem != nil && *p.Problem == *other.Problem
+	return sameProblem && p.Name == other.Name && p.Search == other.Search && p.Filter.Equal(other.Filter) && maps.Equal(p.members, other.members)
+}
+
+// ToolRef is a tool of a server.
+type ToolRef struct {
+	Server, Name string
+	// Exposed is its name on /mcp, or "" for a tool that its server does not list.
+	Exposed string
+}
+
+// Shows reports whether the profile's filter lets a tool through.
+func (p *Profile) Shows(tool ToolRef) bool {
+	if p.Filter.IsZero() {
+		return true
+	}
+	matches := tool.matcher()
+	return (p.Filter.Include == nil || slices.ContainsFunc(p.Filter.Include, matches)) && !slices.ContainsFunc(p.Filter.Exclude, matches)
+}
+
+func (t ToolRef) qualified() string { return names.Prefix(t.Server) + "__" + t.Name }
+
+// matcher knows the tool as it would be written by hand, and as /mcp may have cleaned or shortened it.
+func (t ToolRef) matcher() func(pattern string) bool {
+	spellings := slices.Compact([]string{t.qualified(), names.Full(t.Server, t.Name), t.Exposed})
+	return func(pattern string) bool {
+		if !strings.Contains(pattern, "__") {
+			return glob.Match(pattern, t.Name)
+		}
+		return slices.ContainsFunc(spellings, glob.List{pattern}.Match)
+	}
+}

@@ -1,0 +1,236 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"patchbay/core/api"
+	"patchbay/core/glob"
+	"patchbay/core/jsonc"
+)
+
+// Edits wrap these with the profile's name.
+var (
+	ErrProfileExists = errors.New("there is already a profile named")
+	ErrNoProfile     = errors.New("there is no profile named")
+)
+
+const maxProfileName = 64
+
+// editProfiles is edit for a change that depends on the profiles as they are.
+func (f *File) editProfiles(apply func(*jsonc.Document, Profiles) (*jsonc.Document, error)) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) { return apply(doc, profilesIn(doc)) })
+}
+
+func profilesIn(doc *jsonc.Document) Profiles {
+	r := &fileReader{reader: reader{doc: doc}, config: &Config{}}
+	r.readProfiles(doc.Root())
+	return r.config.Profiles
+}
+
+// editProfile refuses a profile with a problem, whose keys may not be the ones that were meant.
+func (f *File) editProfile(name string, apply func(*jsonc.Document, Profiles, *Profile) (*jsonc.Document, error)) error {
+	return f.editProfiles(func(doc *jsonc.Document, all Profiles) (*jsonc.Document, error) {
+		switch profile := all.Find(name); {
+		case profile == nil:
+			return nil, fmt.Errorf("%w %s", ErrNoProfile, quote(name))
+		case profile.Problem != nil:
+			return nil, profile.Problem
+		default:
+			return apply(doc, all, profile)
+		}
+	})
+}
+
+// AddProfile writes a new profile, which has all servers unless the change says otherwise.
+func (f *File) AddProfile(change api.ProfileChange) error {
+	return f.editProfiles(func(doc *jsonc.Document, all Profiles) (*jsonc.Document, error) {
+		if err := checkNewProfile(all, change.Name); err != nil {
+			return nil, err
+		}
+		doc, err := doc.Put([]string{profilesKey, change.Name}, json.RawMessage("{}"))
+		if err != nil {
+			return nil, err
+		}
+		return changeProfile(doc, &Profile{Name: change.Name}, change)
+	})
+}
+
+func checkNewProfile(all Profiles, name string) error {
+	if name == "" || name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > maxProfileName ||
+		!utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return &Problem{Message: "a profile's name is 1 to 64 characters on one line, with no space at either end", Hint: "Choose another, such as work."}
+	}
+	if all.Find(name) != nil {
+		return fmt.Errorf("%w %s", ErrProfileExists, quote(name))
+	}
+	return nil
+}
+
+// ChangeProfile edits a profile. Its clients follow it to a new name.
+func (f *File) ChangeProfile(name string, change api.ProfileChange) error {
+	return f.editProfile(name, func(doc *jsonc.Document, all Profiles, profile *Profile) (*jsonc.Document, error) {
+		doc, err := changeProfile(doc, profile, change)
+		if err != nil || change.Name == "" || change.Name == name {
+			return doc, err
+		}
+		if err := checkNewProfile(all, change.Name); err != nil {
+			return nil, err
+		}
+		for _, client := range all.ClientsOf(name) {
+			if doc, err = put(doc, []string{clientsKey, client, profileKey}, change.Name); err != nil {
+				return nil, err
+			}
+		}
+		profiles := doc.Root().Get(profilesKey)
+		return doc.Rename(profiles, profiles.Index(name), change.Name)
+	})
+}
+
+func changeProfile(doc *jsonc.Document, old *Profile, change api.ProfileChange) (*jsonc.Document, error) {
+	next := *old
+	var err error
+	if next.Servers, err = changeServers(old.Servers, change, readKnownNames(doc.Root())); err != nil {
+		return nil, err
+	}
+	if change.AllTools {
+		next.Filter = ToolFilter{}
+	}
+	if change.IncludeTools != nil {
+		next.Filter.Include = change.IncludeTools
+	}
+	if change.ExcludeTools != nil {
+		next.Filter.Exclude = change.ExcludeTools
+	}
+	if change.Search != nil {
+		next.Search = *change.Search
+	}
+	if doc, err = writeProfile(doc, old, &next); err != nil {
+		return nil, err
+	}
+	if problem := profilesIn(doc).Find(old.Name).Problem; problem != nil {
+		return nil, problem.unplaced()
+	}
+	return doc, nil
+}
+
+func changeServers(old []string, change api.ProfileChange, known knownNames) ([]string, error) {
+	for _, name := range slices.Concat(change.Servers, change.AddServers, change.DropServers) {
+		if !known.has[name] && !slices.Contains(old, name) {
+			return nil, fmt.Errorf("%w %s", ErrNoServer, quote(name))
+		}
+	}
+	servers := slices.Clone(old)
+	switch all := change.AllServers; {
+	case change.Servers != nil:
+		servers = slices.Clone(change.Servers)
+	case all != nil && *all:
+		servers = nil
+	case all != nil && servers == nil:
+		servers = known.inOrder
+	}
+	if servers == nil && len(change.DropServers) > 0 {
+		servers = known.inOrder
+	}
+	for _, name := range change.AddServers {
+		if servers != nil && !slices.Contains(servers, name) {
+			servers = append(servers, name)
+		}
+	}
+	return slices.DeleteFunc(servers, func(name string) bool { return slices.Contains(change.DropServers, name) }), nil
+}
+
+// writeProfile touches only the keys that differ.
+func writeProfile(doc *jsonc.Document, old, next *Profile) (_ *jsonc.Document, err error) {
+	var keys []Key
+	if (old.Servers == nil) != (next.Servers == nil) || !slices.Equal(old.Servers, next.Servers) {
+		keys = append(keys, Key{profileServersKey, next.Servers})
+	}
+	keys = append(keys, changedKeys(old.Filter, next.Filter)...)
+	if old.Search != next.Search {
+		keys = append(keys, Key{searchKey, next.Search})
+	}
+	for _, key := range keys {
+		if doc, err = put(doc, []string{profilesKey, old.Name, key.Name}, key.Value); err != nil {
+			return nil, err
+		}
+	}
+	return doc, nil
+}
+
+// SwitchProfileTool shows or hides one tool in a profile, and leaves all others as they are.
+func (f *File) SwitchProfileTool(name string, tool ToolRef, on bool) error {
+	return f.editProfile(name, func(doc *jsonc.Document, _ Profiles, old *Profile) (*jsonc.Document, error) {
+		if old.Shows(tool) == on {
+			return doc, nil
+		}
+		own := glob.Quote(tool.qualified())
+		without := func(list glob.List) glob.List {
+			return slices.DeleteFunc(slices.Clone(list), func(pattern string) bool { return pattern == own || pattern == tool.Exposed })
+		}
+		next := *old
+		next.Filter = ToolFilter{without(old.Filter.Include), without(old.Filter.Exclude)}
+		switch i := slices.IndexFunc(next.Filter.Exclude, tool.matcher()); {
+		case next.Shows(tool) == on:
+		case !on:
+			next.Filter.Exclude = append(next.Filter.Exclude, own)
+		case i < 0:
+			next.Filter.Include = append(next.Filter.Include, own)
+		default:
+			return nil, &Problem{
+				Message: fmt.Sprintf("the pattern %s hides %s, and may hide other tools too", quote(next.Filter.Exclude[i]), quote(tool.Exposed)),
+				Hint:    "Change or remove that pattern.",
+			}
+		}
+		return writeProfile(doc, old, &next)
+	})
+}
+
+// RemoveProfile refuses one that is in use: its clients would get either everything or nothing.
+func (f *File) RemoveProfile(name string) error {
+	return f.editProfiles(func(doc *jsonc.Document, all Profiles) (*jsonc.Document, error) {
+		if all.Find(name) == nil {
+			return nil, fmt.Errorf("%w %s", ErrNoProfile, quote(name))
+		}
+		if clients := all.ClientsOf(name); len(clients) > 0 {
+			return nil, &Problem{
+				Message: "the profile " + quote(name) + " is used by " + strings.Join(clients, ", "),
+				Hint:    "Bind each to another profile, or to none, first.",
+			}
+		}
+		return doc.Delete([]string{profilesKey, name})
+	})
+}
+
+// Bind ties a client, which need not have a token yet, to a profile. With "" it may use everything again.
+func (f *File) Bind(client, profile string) error {
+	return f.editProfiles(func(doc *jsonc.Document, all Profiles) (_ *jsonc.Document, err error) {
+		if profile != "" && all.Find(profile) == nil {
+			return nil, fmt.Errorf("%w %s", ErrNoProfile, quote(profile))
+		}
+		for entry := range doc.Root().Get(clientsKey).Members() {
+			if strings.EqualFold(entry.Name, client) {
+				client = entry.Name
+			}
+		}
+		path := []string{clientsKey, client, profileKey}
+		if profile != "" {
+			doc, err = put(doc, path, profile)
+		} else if doc, err = doc.Delete(path); err == nil && doc.Root().At(path[:2]...).Len() == 0 {
+			doc, err = doc.Delete(path[:2])
+		}
+		if err != nil {
+			return nil, err
+		}
+		after := profilesIn(doc)
+		if bound := after.Of(client); bound != nil && bound != after.Find(profile) { // Its entry has a fault that this has not mended.
+			return nil, all.Of(client).Problem
+		}
+		return doc, nil
+	})
+}
