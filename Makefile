@@ -7,7 +7,7 @@ GATEWAY_CGO := $(if $(filter darwin,$(shell go env GOOS 2>/dev/null)),1,0)
 # Suites run one after another, as each starts many processes.
 E2E_TEST := PATCHBAY_BIN="$(BIN)" go test -tags e2e -count=1 -p 1 -timeout 20m
 
-.PHONY: build gateway window run test e2e conformance wine lint vet bench clean
+.PHONY: build gateway window run test e2e conformance search-eval wine lint vet bench clean
 
 build: gateway window
 
@@ -30,10 +30,13 @@ test:
 	go test -race -tags ci ./...
 
 e2e: build e2e/node_modules/.package-lock.json e2e/editors/node_modules/.package-lock.json
-	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v /conformance)
+	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v -e /conformance -e /search)
 
 conformance: gateway e2e/conformance/node_modules/.package-lock.json
 	scripts/with.sh node env $(E2E_TEST) -v $(ARGS) ./e2e/conformance
+
+search-eval: gateway e2e/search/node_modules/.package-lock.json
+	$(E2E_TEST) -v $(ARGS) ./e2e/search
 
 wine:
 	@scripts/need.sh go wine
@@ -54,7 +57,7 @@ bench: gateway
 	bin/bench/bench$(EXE) -patchbay bin/patchbay$(EXE) $(ARGS)
 
 clean:
-	rm -rf bin e2e/node_modules e2e/editors/node_modules e2e/conformance/node_modules
+	rm -rf bin e2e/node_modules e2e/editors/node_modules e2e/conformance/node_modules e2e/search/node_modules
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@scripts/need.sh node

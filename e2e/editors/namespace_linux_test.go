@@ -3,68 +3,10 @@
 package editors_test
 
 import (
-	"errors"
-	"fmt"
-	"net"
-	"os"
-	"os/exec"
-	"syscall"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"patchbay/e2e/harness"
 )
 
-// confinedVar tells the test program that it is the copy in the namespace.
-const confinedVar = "PATCHBAY_TEST_CONFINED"
-
-// TestMain runs the suite in a network namespace that has only loopback, so that
-// no editor can reach its maker, whatever it makes of its settings.
-func TestMain(m *testing.M) {
-	prepare := confine
-	if os.Getenv(confinedVar) != "" {
-		prepare = raiseLoopback
-	}
-	if err := prepare(); err != nil {
-		fmt.Fprintln(os.Stderr, "this suite needs a network namespace of its own, and so unprivileged user namespaces:", err)
-		os.Exit(1)
-	}
-	m.Run()
-}
-
-// confine returns only if the copy could not be started.
-func confine() error {
-	cmd := exec.Command(os.Args[0], os.Args[1:]...)
-	cmd.Env = append(os.Environ(), confinedVar+"=1")
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	}
-	err := cmd.Run()
-	if cmd.ProcessState != nil {
-		os.Exit(cmd.ProcessState.ExitCode())
-	}
-	return err
-}
-
-// raiseLoopback changes nothing unless every interface is down, as in a new namespace.
-func raiseLoopback() error {
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		return err
-	}
-	for _, each := range interfaces {
-		if each.Flags&net.FlagUp != 0 {
-			return fmt.Errorf("%s is up already", each.Name)
-		}
-	}
-	socket, socketErr := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	request, requestErr := unix.NewIfreq("lo")
-	if err := errors.Join(socketErr, requestErr); err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request.SetUint16(unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
-}
+// TestMain keeps every editor from reaching its maker, whatever it makes of its settings.
+func TestMain(m *testing.M) { harness.RunOffline(m) }
