@@ -30,14 +30,16 @@ func (s *sheet) review(call api.Approval) {
 	if client == api.PersonClient {
 		client = "You, from Patchbay"
 	}
+	arguments := newArguments(s, call)
 	body := kit.Column(12,
 		kit.Sized(0, 22, kit.Row(kit.Gap, kit.Grow(s.countDown(call.Deadline)), s.queue)),
 		kit.NewFacts(fact("Client", client), fact("Server", call.Server), fact("Tool", call.Tool), fact("Rule", api.RuleWords(call.Rule))),
-		s.showArguments(call),
-		kit.NewParagraph("Both lasting choices cover this tool with any arguments: the hour for this client, always for every client. "+
-			"You can undo Always allow in Rules.").Muted().Small())
+		arguments.content,
+		kit.NewParagraph("For an hour lets this client call this tool with any arguments. "+
+			"Always lets every client do so, until you change it in Rules.").Muted().Small())
 	s.present(&kit.Dialog{Title: "Allow this call?", Body: body, Others: buttons, DismissText: "Later", Width: approvalWidth},
 		s.prompter.putAside, buttons...)
+	arguments.turn(0) // Only now: wrapping long text before the dialog has a width is slow.
 }
 
 // fact keeps a name to one line, where it cannot pass for the next fact.
@@ -51,7 +53,6 @@ func (s *sheet) showQueue(others int) {
 		text = kit.Number(others) + " more waiting"
 	}
 	s.queue.Set(text, kit.ToneInfo)
-	s.dialog.Refresh()
 }
 
 func (s *sheet) countDown(deadline time.Time) *kit.Label {

@@ -122,7 +122,7 @@ func TestLongArgumentsCanBeReadToTheirEnd(t *testing.T) {
 	for s.CanPress("Next") {
 		s.Press("Next")
 	}
-	if !s.Shows("the catch") || !s.Shows("part 5 of 5") {
+	if !s.Shows("the catch") || !s.Shows("part 9 of 9") {
 		t.Errorf("the prompt shows %q", s.Texts())
 	}
 }

@@ -3,6 +3,7 @@ package prompt
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
@@ -14,12 +15,16 @@ import (
 // A part is less than a kit.Code shows, so that nothing is cut unsaid.
 const (
 	partLines      = 100
-	partCharacters = 4000
+	partCharacters = 2000
 )
+
+// linesInSight is how many lines the smallest window shows without scrolling.
+const linesInSight = 7
 
 // arguments shows those of a held call, long ones a part at a time.
 type arguments struct {
 	sheet          *sheet
+	content        fyne.CanvasObject
 	heading        *kit.Label
 	code           *kit.Code
 	previous, next *kit.Button
@@ -28,16 +33,16 @@ type arguments struct {
 	current        int
 }
 
-func (s *sheet) showArguments(call api.Approval) fyne.CanvasObject {
-	a := &arguments{sheet: s, heading: kit.NewLine("").Muted(), code: kit.NewCode(s.env.Tasks, ""), notices: kit.NewNotices()}
+func newArguments(s *sheet, call api.Approval) *arguments {
+	a := &arguments{sheet: s, heading: kit.NewLine("").Muted(), code: kit.NewCode(s.env.Tasks, "…"), notices: kit.NewNotices()}
 	a.previous = kit.NewButton("Previous", theme.NavigateBackIcon(), func() { a.turn(a.current - 1) }).Quiet()
 	a.next = kit.NewButton("Next", theme.NavigateNextIcon(), func() { a.turn(a.current + 1) }).Quiet()
 	a.parts = partsOf(call)
 	if call.ArgumentsCut {
 		a.warn(call.ID, "What you allow includes the rest.")
 	}
-	a.show()
-	return kit.Column(kit.Gap-2, a.notices, kit.Row(0, kit.Grow(a.heading), a.previous, a.next), a.code)
+	a.content = kit.Column(kit.Gap-2, a.notices, kit.Row(0, kit.Grow(a.heading), a.previous, a.next), a.code)
+	return a
 }
 
 func (a *arguments) warn(id, detail string) {
@@ -77,6 +82,8 @@ func (a *arguments) show() {
 		heading, tone = fmt.Sprintf("Arguments, part %s of %s", kit.Number(a.current+1), kit.Number(len(a.parts))), kit.ToneWarning
 	} else if a.parts[0] == "" {
 		heading = "It has no arguments."
+	} else if lines := strings.Count(a.parts[0], "\n") + 1; lines > linesInSight {
+		heading += ", " + kit.Count(lines, "line")
 	}
 	a.heading.SetText(heading)
 	a.heading.SetTone(tone)

@@ -1,0 +1,34 @@
+package prompt
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"patchbay/ui/window/kit"
+	"patchbay/ui/window/windowtest"
+)
+
+func TestClicksThatKeepComingNeverGetThrough(t *testing.T) {
+	windowtest.New(t, nil)
+	synctest.Test(t, func(t *testing.T) {
+		tasks, presses := kit.NewTasks(func(change func()) { change() }), 0
+		defer tasks.Stop()
+		button := kit.NewButton("Allow once", nil, func() { presses++ })
+		newShield(tasks, []*kit.Button{button})
+		clickAfter := func(pause time.Duration) {
+			time.Sleep(pause)
+			synctest.Wait()
+			button.Tapped(nil)
+		}
+		for range 10 {
+			clickAfter(calm / 2)
+		}
+		if presses != 0 {
+			t.Errorf("%d hasty clicks got through", presses)
+		}
+		if clickAfter(calm); presses != 1 {
+			t.Errorf("after a rest there were %d presses", presses)
+		}
+	})
+}
