@@ -117,6 +117,9 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		{"edit", api.Place{Pane: api.PaneEdit, Server: "memory"}, "", "MEMORY_FILE_PATH"},
 		{"add", api.Place{Pane: api.PaneAdd}, "", "Paste"},
 		{"editors", api.Place{Pane: api.PaneEditors}, "", "Seen just now"},
+		{"rules-none", api.Place{Pane: api.PaneRules}, "", "Decide what agents may do"},
+		{"rules-form", api.Place{}, "Ask before any change", "No unsaved changes."},
+		{"rules", api.Place{Pane: api.PaneRules, Server: "files"}, "", "write_file"},
 		{"activity", api.Place{Pane: api.PaneActivity}, "", "read_graph"},
 		{"logs", api.Place{Pane: api.PaneLogs}, "", "Ready"},
 		{"settings", api.Place{Pane: api.PaneSettings}, "", home.Dir.Logs()},
@@ -128,14 +131,32 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		s.WaitForText(page.shows)
 		s.Capture(page.name)
 	}
+	captureApproval(t, s, home)
 	if *screenshots == "" {
 		return
 	}
-	for _, name := range []string{"failure-light.png", "tools-light.png", "activity-dark.png", "logs-dark.png"} {
+	for _, name := range []string{"failure-light.png", "tools-light.png", "rules-light.png", "approval-light.png", "activity-dark.png", "logs-dark.png"} {
 		picture, err := os.ReadFile(filepath.Join(os.Getenv(windowtest.ShotsVar), name))
 		harness.Check(t, err)
 		harness.Check(t, os.WriteFile(filepath.Join(harness.Path(t, *screenshots), name), picture, 0o644))
 	}
+}
+
+// captureApproval relies on the rule that the Rules pane has just set.
+func captureApproval(t *testing.T, s *windowtest.Screen, home *harness.Home) {
+	t.Helper()
+	s.Env.Go(api.Place{Pane: api.PaneActivity})
+	callInBackground(t, home.ConnectAs("cursor", "/mcp"), "files__write_file", `{"path": "notes/plan.md", "content": "# Plan\nShip on Friday."}`)
+	s.Control("Allow once")
+	s.Capture("approval")
+	s.Press("Later")
+	s.WaitForText("Waiting for your approval: 1 call")
+	s.Capture("approval-aside")
+	s.Press("Review")
+	s.Press("Deny")
+	s.Press("Refused")
+	s.WaitForText("Correlation")
+	s.Capture("activity-refused")
 }
 
 // awaitStillScreen waits until several looks in a row find the same picture.

@@ -2,7 +2,6 @@ package activity
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -107,11 +106,7 @@ func (n *nameChoice) offer(name string) (index int) {
 	if known {
 		return index
 	}
-	// A Select tells its options apart by their text alone.
-	label := kit.PlainLine(name)
-	for twin := 2; label == "" || slices.Contains(n.list.Options, label); twin++ {
-		label = kit.PlainLine(name) + " (" + strconv.Itoa(twin) + ")"
-	}
+	label := kit.Option(name, n.list.Options)
 	n.names, n.list.Options = slices.Insert(n.names, index, name), slices.Insert(n.list.Options, index, label)
 	return index
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -64,15 +63,10 @@ func (p *pane) Show(status api.Status) {
 	p.turn()
 }
 
-// labels differ from each other, as a Select tells its options apart by their text alone.
 func labels(servers []string) []string {
 	options := []string{allServers}
 	for _, name := range servers {
-		label := kit.PlainLine(name)
-		for twin := 2; label == "" || slices.Contains(options, label); twin++ {
-			label = kit.PlainLine(name) + " (" + strconv.Itoa(twin) + ")"
-		}
-		options = append(options, label)
+		options = append(options, kit.Option(name, options))
 	}
 	return options
 }
