@@ -103,6 +103,6 @@ func printSide(cmd *cobra.Command, sign string, spans []api.Span) {
 		text.WriteString(span.Text)
 	}
 	if len(spans) > 0 {
-		say(cmd, "%s %s", sign, text.String())
+		say(cmd, "%s %s", sign, strings.TrimRight(text.String(), " "))
 	}
 }
