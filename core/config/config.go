@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"patchbay/core/policy"
+	"patchbay/core/rulebook"
 	"patchbay/core/textfile"
 )
 
@@ -82,7 +82,7 @@ type Server struct {
 	// Filter is kept out of Launch because changing it must not restart the server.
 	Filter ToolFilter
 	// Policy is OwnPolicy and the top level's together, and nil if there are no rules.
-	Policy    *policy.Policy
+	Policy    *rulebook.Policy
 	OwnPolicy WrittenPolicy
 	Drift     Drift
 

@@ -9,7 +9,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/jsonc"
-	"patchbay/core/policy"
+	"patchbay/core/rulebook"
 )
 
 const policyKey = "policy"
@@ -38,11 +38,11 @@ func (w WrittenPolicy) revision() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (w WrittenPolicy) compile(scope string) *policy.Layer {
+func (w WrittenPolicy) compile(scope string) *rulebook.Layer {
 	if w.Problem != nil {
-		return policy.Closed(scope)
+		return rulebook.Closed(scope)
 	}
-	return policy.Compile(scope, w.Rules)
+	return rulebook.Compile(scope, w.Rules)
 }
 
 // policyReader fails where other readers warn: a rule that is ignored allows
@@ -87,10 +87,10 @@ func (r *serverReader) policy(m jsonc.Member) {
 
 // applyPolicy puts each server under the top level's rules and its own.
 func (r *fileReader) applyPolicy() {
-	top := r.config.Policy.compile(policy.TopLevel)
+	top := r.config.Policy.compile(rulebook.TopLevel)
 	for i := range r.config.Servers {
 		server := &r.config.Servers[i]
-		if server.Policy = policy.New(server.OwnPolicy.compile(""), top); server.Problem == nil {
+		if server.Policy = rulebook.New(server.OwnPolicy.compile(""), top); server.Problem == nil {
 			server.Problem = r.config.Policy.Problem
 		}
 	}

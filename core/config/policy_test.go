@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"patchbay/core/api"
-	"patchbay/core/policy"
+	"patchbay/core/rulebook"
 )
 
 func TestRulesThatDoNotParseCloseTheirServers(t *testing.T) {
@@ -27,7 +27,7 @@ func TestRulesThatDoNotParseCloseTheirServers(t *testing.T) {
 		top := mustParse(t, `{"mcpServers": {"s": {"command": "x", "policy": {"allow": ["t"]}}},`+"\n"+`"policy": `+rules+"}")
 		for _, server := range []Server{top.Servers[0], parseEntry(t, `{"command": "x", "policy": `+rules+"}")} {
 			wantProblem(t, server.Problem, 2, cause)
-			if got := server.Policy.Judge(policy.Call{Tool: "t"}).Binding; got.Verdict != api.Deny {
+			if got := server.Policy.Judge(rulebook.Call{Tool: "t"}).Binding; got.Verdict != api.Deny {
 				t.Errorf("%s gave %+v", rules, got)
 			}
 		}

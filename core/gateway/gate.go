@@ -9,7 +9,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/names"
-	"patchbay/core/policy"
+	"patchbay/core/rulebook"
 	"patchbay/core/server"
 	"patchbay/core/wire"
 )
@@ -21,8 +21,8 @@ import (
 type clearance struct {
 	api.Judgement
 	// call is what was last cleared, and rules what it was cleared by.
-	call  policy.Call
-	rules *policy.Policy
+	call  rulebook.Call
+	rules *rulebook.Policy
 	// answers are those that Patchbay has gathered since, for the server's questions.
 	answers wire.Value
 	// reports counts the progress that was sent while it was held.
@@ -65,7 +65,7 @@ func (x *exchange) clear(to target) error {
 	}
 }
 
-func (c *clearance) note(rules *policy.Policy, ruling api.Ruling) {
+func (c *clearance) note(rules *rulebook.Policy, ruling api.Ruling) {
 	c.Ruling, c.PolicyDigest = ruling, rules.Digest()
 	if c.CorrelationID == "" {
 		var id [8]byte
@@ -84,7 +84,7 @@ func isGoverned(method string) bool {
 }
 
 // describe reads the params once, and the tool's definition anew each time.
-func (x *exchange) describe(to target) policy.Call {
+func (x *exchange) describe(to target) rulebook.Call {
 	if x.request.Method != wire.CallTool {
 		return describeUnknown(x.request, x.clearance.answers)
 	}
@@ -104,7 +104,7 @@ func (x *exchange) describe(to target) policy.Call {
 }
 
 // readCall relies on checkKeys, which has refused other spellings of these keys.
-func readCall(params wire.Value) (call policy.Call) {
+func readCall(params wire.Value) (call rulebook.Call) {
 	for key, value := range params.Members() {
 		switch {
 		case key.Is("name"):
@@ -120,9 +120,9 @@ func readCall(params wire.Value) (call policy.Call) {
 
 // lookAlike returns the definition of the tool that a lenient server would take a name for.
 func lookAlike(tools *server.List, name string) wire.Value {
-	name = policy.Loose(name)
+	name = rulebook.Loose(name)
 	for _, item := range tools.Items {
-		if policy.Loose(item.Key) == name {
+		if rulebook.Loose(item.Key) == name {
 			return item.Raw
 		}
 	}
@@ -130,11 +130,11 @@ func lookAlike(tools *server.List, name string) wire.Value {
 }
 
 // describeUnknown has a method that Patchbay does not know judged as a tool of that name.
-func describeUnknown(message wire.Message, answers wire.Value) policy.Call {
-	letters := strings.Join(strings.FieldsFunc(policy.Loose(message.Method), func(r rune) bool { return !unicode.IsLetter(r) }), "")
+func describeUnknown(message wire.Message, answers wire.Value) rulebook.Call {
+	letters := strings.Join(strings.FieldsFunc(rulebook.Loose(message.Method), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 	_, oddlyNamed := message.Params.Ambiguous("name")
 	named := oddlyNamed || message.Params.Get("name") != nil
-	return policy.Call{
+	return rulebook.Call{
 		Tool: message.Method, Unlisted: true, Arguments: message.Params, Input: answers,
 		Disguised: strings.Contains(letters, "tool") && (named || strings.Contains(letters, "call")),
 	}
@@ -170,7 +170,7 @@ func (x *exchange) denyUnsought(name string) error {
 	return x.deny(owner, own, rules, finding.Binding)
 }
 
-func (x *exchange) deny(s *server.Server, tool string, rules *policy.Policy, ruling api.Ruling) error {
+func (x *exchange) deny(s *server.Server, tool string, rules *rulebook.Policy, ruling api.Ruling) error {
 	x.clearance.note(rules, ruling)
 	advice := "Do not try it another way; tell the user, who can change the rules."
 	if problem := s.Config().Problem; problem != nil {

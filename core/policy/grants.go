@@ -1,3 +1,5 @@
+// Package policy keeps what the person has allowed for a while, beyond the rules
+// of package rulebook. Its subpackages check servers for drift and malware.
 package policy
 
 import (

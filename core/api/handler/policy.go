@@ -8,7 +8,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/inbox"
-	"patchbay/core/policy"
+	"patchbay/core/rulebook"
 	"patchbay/core/server"
 )
 
@@ -66,12 +66,12 @@ func (b Backend) verdicts(w http.ResponseWriter, r *http.Request) error {
 	rules, whole := s.Config().Policy, s.WholeCatalog()
 	verdicts := api.Verdicts{Known: whole != nil, Tools: []api.ToolVerdict{}, Digest: rules.Digest()}
 	for _, tool := range whole.List(server.Tools).Items {
-		finding := rules.Judge(policy.Call{Tool: tool.Key, Definition: tool.Raw})
+		finding := rules.Judge(rulebook.Call{Tool: tool.Key, Definition: tool.Raw})
 		ruling := finding.Binding
 		if ruling.Verdict == api.Allow {
 			ruling = finding.Strictest
 		}
-		verdicts.Tools = append(verdicts.Tools, api.ToolVerdict{Tool: tool.Key, ReadOnly: policy.IsReadOnly(tool.Raw), Ruling: ruling})
+		verdicts.Tools = append(verdicts.Tools, api.ToolVerdict{Tool: tool.Key, ReadOnly: rulebook.IsReadOnly(tool.Raw), Ruling: ruling})
 	}
 	writeJSON(w, http.StatusOK, verdicts)
 	return nil

@@ -1,4 +1,4 @@
-package policy_test
+package rulebook_test
 
 import (
 	"fmt"
@@ -11,16 +11,16 @@ import (
 	"pgregory.net/rapid"
 
 	"patchbay/core/api"
-	"patchbay/core/policy"
 	"patchbay/core/proptest"
+	"patchbay/core/rulebook"
 	"patchbay/core/wire"
 )
 
-func under(own, top api.Rules) *policy.Policy {
-	return policy.New(policy.Compile("", own), policy.Compile(policy.TopLevel, top))
+func under(own, top api.Rules) *rulebook.Policy {
+	return rulebook.New(rulebook.Compile("", own), rulebook.Compile(rulebook.TopLevel, top))
 }
 
-func ruleFor(rules api.Rules, call policy.Call) string {
+func ruleFor(rules api.Rules, call rulebook.Call) string {
 	return under(rules, api.Rules{}).Judge(call).Binding.Rule
 }
 
@@ -76,7 +76,7 @@ func TestVerdictsFollowTheOrder(t *testing.T) {
 				}
 			}
 			definition := fmt.Sprintf(`{"annotations":{"readOnlyHint":%t}}`, readOnly)
-			got := under(own, top).Judge(policy.Call{Tool: tool, Definition: wire.Value(definition)})
+			got := under(own, top).Judge(rulebook.Call{Tool: tool, Definition: wire.Value(definition)})
 			if got.Binding.Verdict != binding || got.Strictest.Verdict != strictest || strictest != api.Allow && got.Strictest.Enforced != (binding == strictest) {
 				t.Fatalf("%s got %+v, want %s and at the strictest %s", tool, got, binding, strictest)
 			}
@@ -90,7 +90,7 @@ func TestAnUnlistedNameIsReadAsALenientServerWould(t *testing.T) {
 		"DELETE_FILES": "deny: Delete_*s", " delete_files\n": "deny: Delete_*s", "delete_files\x00x": "deny: Delete_*s",
 		"delete_fileſ": "deny: Delete_*s", "GET": "default: ask", "get": "allow: get",
 	} {
-		if got := ruleFor(rules, policy.Call{Tool: tool, Unlisted: true}); got != want {
+		if got := ruleFor(rules, rulebook.Call{Tool: tool, Unlisted: true}); got != want {
 			t.Errorf("%q got %q, want %q", tool, got, want)
 		}
 	}
@@ -115,11 +115,11 @@ func TestHeaderRulesReadTheArguments(t *testing.T) {
 		`{"region":"eu-west","region":"eu-prod"}`:  "repeated",
 		`{"region":"eu-west","TO":{"port":22}}`:    "letter case",
 	} {
-		if got := ruleFor(rules, policy.Call{Tool: "t", Definition: definition, Arguments: wire.Value(arguments)}); !strings.Contains(got, want) {
+		if got := ruleFor(rules, rulebook.Call{Tool: "t", Definition: definition, Arguments: wire.Value(arguments)}); !strings.Contains(got, want) {
 			t.Errorf("%s got %q, want %q", arguments, got, want)
 		}
 	}
-	if got := ruleFor(rules, policy.Call{Tool: "drop", Definition: definition, Arguments: wire.Value(`{"region":"eu-west"}`)}); got != "deny: drop" {
+	if got := ruleFor(rules, rulebook.Call{Tool: "drop", Definition: definition, Arguments: wire.Value(`{"region":"eu-west"}`)}); got != "deny: drop" {
 		t.Errorf("a header's allow gave a denied tool %q", got)
 	}
 }
@@ -166,7 +166,7 @@ func TestSecretsAreFoundHoweverNestedOrEscaped(t *testing.T) {
 		for range rapid.IntRange(1, 3).Draw(t, "depth") {
 			text = fmt.Sprintf(rapid.SampledFrom([]string{`{"a":[%s]}`, `{%s:1}`, `{"a":1,"a":%s}`}).Draw(t, "place"), drawQuoted(t, text))
 		}
-		call := policy.Call{Arguments: wire.Value(text)}
+		call := rulebook.Call{Arguments: wire.Value(text)}
 		if got := ruleFor(api.Rules{Secrets: []string{kind}}, call); got != "secrets: "+kind {
 			t.Fatalf("%s got %q", text, got)
 		}
@@ -185,7 +185,7 @@ func TestSizeAndEscapingAreBounded(t *testing.T) {
 		strings.Repeat("x", 199):          "maxArgumentBytes: 200",
 		`\` + strings.Repeat("u005c", 20): "secrets: escaped more than 16 times over",
 	} {
-		if got := ruleFor(rules, policy.Call{Arguments: wire.Value(`"` + text + `"`)}); got != want {
+		if got := ruleFor(rules, rulebook.Call{Arguments: wire.Value(`"` + text + `"`)}); got != want {
 			t.Errorf("%s got %q, want %q", text, got, want)
 		}
 	}
@@ -208,7 +208,7 @@ func BenchmarkJudge(b *testing.B) {
 			rules := under(c.rules, api.Rules{})
 			b.ReportAllocs()
 			for b.Loop() {
-				rules.Judge(policy.Call{Tool: "list_issues", Arguments: c.arguments})
+				rules.Judge(rulebook.Call{Tool: "list_issues", Arguments: c.arguments})
 			}
 		})
 	}

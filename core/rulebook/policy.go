@@ -1,6 +1,6 @@
-// Package policy judges calls by the config's rules. It only says what should
+// Package rulebook judges calls by the config's rules. It only says what should
 // happen; package gateway sees that it does.
-package policy
+package rulebook
 
 import (
 	"crypto/sha256"
