@@ -1,0 +1,226 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// typingPause is waited for before each preview.
+const typingPause = 120 * time.Millisecond
+
+// form adds one server. Its Add button stands below the command, so that it is never pressed unseen.
+type form struct {
+	env     *kit.Env
+	wanted  api.OfferRequest
+	leave   func()
+	content *fyne.Container
+
+	title   *kit.Label
+	loading *kit.Spinner
+	failure *kit.Notices
+	body    *fyne.Container
+
+	// offer has no ID until it has come.
+	offer    api.Offer
+	name     *kit.Entry
+	naming   *kit.Field
+	settings []*setting
+	command  *kit.Code
+	problem  *kit.Notices
+	add      *kit.Button
+	// preview is of what the form holds now, or nil.
+	preview *api.OfferPreview
+	// pressed lets fields say that they are empty.
+	pressed bool
+	cancel  func()
+}
+
+func newForm(env *kit.Env, wanted api.OfferRequest, listing api.Listing, leave func()) *form {
+	f := &form{
+		env: env, wanted: wanted, leave: leave, cancel: func() {}, failure: kit.NewNotices(), body: kit.Column(kit.Margin),
+		title: kit.NewLine(cmp.Or(listing.Name, filepath.Base(wanted.File))).Heading(), loading: kit.NewSpinner("Fetching and checking…"),
+	}
+	head := kit.Column(kit.Gap, f.title)
+	if listing.Repository != "" {
+		head.Add(kit.NewParagraph(listing.Repository).Muted().Small().Selectable())
+	}
+	if sources := usable(listing); len(sources) > 1 {
+		head.Add(f.sourceField(sources))
+	}
+	f.content = kit.ScrollPage("Add a server", kit.Column(kit.Gap, head, f.loading, f.failure, f.body), kit.NewButton("Back", nil, f.close))
+	return f
+}
+
+func (f *form) sourceField(sources []api.Source) fyne.CanvasObject {
+	var names []string
+	for i, source := range sources {
+		names = append(names, kit.PlainLine(fmt.Sprintf("%d. %s: %.70s", i+1, kindNames[source.Kind], source.Identifier)))
+	}
+	choice := kit.NewSelect(names, nil)
+	choice.SetSelectedIndex(0)
+	f.wanted.Source = sources[0].ID
+	choice.OnChanged = func(string) {
+		if id := sources[choice.SelectedIndex()].ID; id != f.wanted.Source {
+			f.wanted.Source = id
+			f.fetch()
+		}
+	}
+	return kit.NewField("Get it from", "", choice)
+}
+
+func (f *form) stop() { f.cancel() }
+
+func (f *form) resume() {
+	if f.offer.ID == "" {
+		f.fetch()
+	} else {
+		f.changed()
+	}
+}
+
+func (f *form) close() {
+	f.release()
+	f.leave()
+}
+
+// release needs no answer, since the gateway closes a forgotten offer by itself.
+func (f *form) release() {
+	if f.stop(); f.offer.ID != "" {
+		id := f.offer.ID
+		f.env.Tasks.Start(func(ctx context.Context) { _ = f.env.Gateway.CloseOffer(ctx, id) })
+	}
+	f.offer = api.Offer{}
+}
+
+func (f *form) fetch() {
+	f.release()
+	f.failure.Set()
+	f.env.Stage(f.body, kit.Column(0))
+	wanted := f.wanted
+	f.cancel = kit.Run(f.env.Tasks, f.loading, func(ctx context.Context) (api.Offer, error) {
+		return f.env.Gateway.OpenOffer(ctx, wanted)
+	}, func(offer api.Offer, err error) {
+		if f.failure.SetError(err); err == nil {
+			f.offer, f.pressed = offer, false
+			f.env.Stage(f.body, f.build())
+			f.changed()
+		}
+		f.content.Refresh()
+	})
+	f.content.Refresh()
+}
+
+func (f *form) build() fyne.CanvasObject {
+	offer := f.offer
+	about := kit.Column(kit.Gap, kit.NewParagraph(kit.PlainLine(strings.TrimSuffix(offer.Title+" "+offer.Version+" — "+offer.Description, " — "))))
+	for _, warning := range offer.Warnings {
+		about.Add(kit.NewNotices(kit.Notice{Tone: kit.ToneWarning, Detail: kit.PlainLine(warning)}))
+	}
+	f.name = kit.NewEntry(offer.Name)
+	f.name.SetText(offer.Name)
+	f.name.OnChanged = func(string) { f.changed() }
+	f.naming, f.settings = kit.NewField("Name", "", f.name), nil
+	fields := kit.Column(12, f.naming)
+	for _, asked := range offer.Settings {
+		s := newSetting(f.env, asked, f.changed)
+		f.settings = append(f.settings, s)
+		fields.Add(s.field)
+	}
+	f.command, f.problem = kit.NewCode(f.env.Tasks, ""), kit.NewNotices()
+	f.add = kit.NewButton("Add server", nil, f.accept).Primary()
+	outcome := kit.Column(kit.Gap, f.command)
+	for _, note := range offer.Notes {
+		outcome.Add(kit.NewParagraph(kit.PlainLine(note)).Muted().Small())
+	}
+	return kit.Column(kit.Margin, about, kit.Section("Settings", fields), kit.Section("What will run", outcome),
+		kit.Column(kit.Gap, f.problem, kit.Row(kit.Gap, kit.Grow(), f.add)))
+}
+
+func (f *form) choices() api.OfferChoices {
+	choices := api.OfferChoices{Name: f.name.Text, Values: map[string][]string{}}
+	for _, s := range f.settings {
+		choices.Values[s.Key] = s.values()
+	}
+	return choices
+}
+
+func (f *form) changed() {
+	f.stop()
+	f.preview = nil
+	f.add.Disable()
+	id, choices := f.offer.ID, f.choices()
+	f.cancel = kit.Run(f.env.Tasks, nil, func(ctx context.Context) (api.OfferPreview, error) {
+		kit.Pause(ctx, typingPause)
+		return f.env.Gateway.PreviewOffer(ctx, id, choices)
+	}, func(preview api.OfferPreview, err error) {
+		if err != nil {
+			f.problem.Set(kit.Failure(err, kit.Action{Text: "Start again", Do: f.fetch}))
+			f.content.Refresh()
+			return
+		}
+		f.preview = &preview
+		f.add.Enable()
+		f.showPreview()
+	})
+}
+
+func (f *form) showPreview() {
+	f.command.SetText(f.preview.Command)
+	f.naming.SetError(f.preview.NameFault)
+	for _, s := range f.settings {
+		if f.pressed || strings.Join(s.values(), "") != "" {
+			s.field.SetError(f.preview.Faults[s.Key])
+		} else {
+			s.field.SetError("")
+		}
+	}
+	if f.problem.Set(); f.preview.Fault != "" {
+		f.problem.Set(kit.Notice{Tone: kit.ToneBad, Detail: f.preview.Fault})
+	}
+	f.content.Refresh()
+}
+
+func (f *form) accept() {
+	if f.preview == nil {
+		return
+	}
+	if f.pressed = true; !f.preview.IsReady() {
+		f.showPreview()
+		f.focusFault()
+		return
+	}
+	id, choices := f.offer.ID, f.choices()
+	choices.Shown = f.preview.Command
+	f.cancel = kit.Run(f.env.Tasks, f.add, func(ctx context.Context) (api.OfferAdded, error) {
+		return f.env.Gateway.AcceptOffer(ctx, id, choices)
+	}, func(added api.OfferAdded, err error) {
+		if f.problem.SetError(err); err != nil {
+			f.content.Refresh()
+			return
+		}
+		f.leave()
+		f.env.Go(api.Place{Pane: api.PaneServers, Server: added.Name})
+	})
+}
+
+func (f *form) focusFault() {
+	if f.preview.NameFault != "" {
+		f.env.Focus(f.name)
+		return
+	}
+	for _, s := range f.settings {
+		if f.preview.Faults[s.Key] != "" {
+			f.env.Focus(s.control)
+			return
+		}
+	}
+}

@@ -1,0 +1,159 @@
+// Package registry is the window's Catalog pane, which adds servers from the MCP registry and from bundles.
+package registry
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+// maxListed bounds what "Show more" can gather.
+const maxListed = 1000
+
+type pane struct {
+	env     *kit.Env
+	stage   *fyne.Container
+	browser *fyne.Container
+	// form stands in for the browser while a server is being added.
+	form  *form
+	shown bool
+
+	query        *kit.Entry
+	search, more *kit.Button
+	notices      *kit.Notices
+	list         *kit.List
+	results      *fyne.Container
+	empty        *kit.Empty
+	count        *kit.Label
+
+	// asked led to the listings, and its Cursor is that of the next page.
+	asked    api.RegistryQuery
+	listings []api.Listing
+	stop     func()
+}
+
+// New returns the Catalog pane. It contacts the registry only when the person searches.
+func New(env *kit.Env) kit.Pane {
+	p := &pane{env: env, stage: container.NewStack(), notices: kit.NewNotices(), count: kit.NewLine("").Muted().Small(), stop: func() {}}
+	p.query = kit.NewSearch("Search by name, such as github or postgres", nil)
+	p.query.OnSubmitted = func(text string) { p.ask(api.RegistryQuery{Text: text}, p.search) }
+	p.search = kit.NewButton("Search", nil, func() { p.query.OnSubmitted(p.query.Text) }).Primary()
+	p.more = kit.NewButton("Show more", nil, func() { p.ask(p.asked, p.more) })
+	p.list = kit.NewList(func() int { return len(p.listings) }, func() fyne.CanvasObject { return newRow() }, func(i int, object fyne.CanvasObject) {
+		object.(*row).set(p.listings[i], func() {
+			p.list.Select(i)
+			p.choose(i)
+		})
+	})
+	p.list.OnEnter = p.choose
+	p.empty = kit.NewEmpty(theme.SearchIcon(), "Find a server in the MCP registry",
+		"What you search for is sent to the registry. Anyone can publish there, and nobody reviews it.")
+	p.results = kit.Below(kit.Gap, p.list, kit.Row(kit.Gap, kit.Grow(p.count), p.more))
+	p.results.Hide()
+	bundle := kit.NewButton("Install a bundle…", theme.FolderOpenIcon(), func() {
+		env.OpenFile(func(path string) { p.open(api.OfferRequest{File: path}, api.Listing{}) })
+	})
+	p.browser = kit.Page("Catalog", kit.Above(kit.Gap, kit.Row(kit.Gap, kit.Grow(p.query), p.search), p.notices, container.NewStack(p.empty, p.results)), bundle)
+	p.stage.Add(p.browser)
+	return p
+}
+
+func (p *pane) Content() fyne.CanvasObject { return p.stage }
+
+func (p *pane) Show(api.Status) {
+	if p.shown {
+		return
+	}
+	if p.shown = true; p.form != nil {
+		p.form.resume()
+	} else {
+		p.FocusSearch()
+	}
+}
+
+// Hide keeps a form as it is, for a person who has gone to look something up.
+func (p *pane) Hide() {
+	p.shown = false
+	if p.stop(); p.form != nil {
+		p.form.stop()
+	}
+}
+
+func (p *pane) FocusSearch() {
+	if p.form == nil {
+		p.env.Focus(p.query)
+	}
+}
+
+func (p *pane) ask(query api.RegistryQuery, progress kit.Progress) {
+	p.stop()
+	p.stop = kit.Run(p.env.Tasks, progress, func(ctx context.Context) (api.RegistryPage, error) {
+		return p.env.Gateway.SearchRegistry(ctx, query)
+	}, func(page api.RegistryPage, err error) {
+		if query.Cursor == "" {
+			p.listings, p.asked = nil, api.RegistryQuery{}
+			p.list.UnselectAll()
+			p.list.ScrollToTop()
+		}
+		retry := kit.Action{Text: "Try again", Do: func() {
+			query.Refresh = true
+			p.ask(query, progress)
+		}}
+		if err != nil {
+			p.notices.Set(kit.Failure(err, retry))
+			p.empty.Set("Nothing to show", "A bundle that you have as a file can still be installed.")
+		} else {
+			p.take(query, page, retry)
+		}
+		kit.SetVisible(p.more, p.asked.Cursor != "" && len(p.listings) < maxListed)
+		kit.SetVisible(p.results, len(p.listings) > 0)
+		kit.SetVisible(p.empty, len(p.listings) == 0)
+		p.browser.Refresh()
+	})
+}
+
+func (p *pane) take(query api.RegistryQuery, page api.RegistryPage, retry kit.Action) {
+	for _, listing := range page.Servers {
+		if !slices.ContainsFunc(p.listings, func(l api.Listing) bool { return l.Name == listing.Name }) {
+			p.listings = append(p.listings, listing)
+		}
+	}
+	p.asked = api.RegistryQuery{Text: query.Text, Cursor: page.Next}
+	p.empty.Set("No server has that in its name", "The registry searches only names, so try one short word.")
+	facts, age := []string{kit.Count(len(p.listings), "server")}, kit.Ago(page.Fetched, time.Now())
+	if page.Cached {
+		facts = append(facts, "fetched "+age)
+	}
+	if page.Skipped > 0 {
+		facts = append(facts, kit.Number(page.Skipped)+" could not be read")
+	}
+	p.count.SetText(strings.Join(facts, " · "))
+	if p.notices.Set(); page.Offline != "" {
+		p.notices.Set(kit.Notice{
+			Tone: kit.ToneWarning, Title: "Offline: these results were fetched " + age, Detail: kit.Sentence(page.Offline) + ".", Actions: []kit.Action{retry},
+		})
+	}
+}
+
+func (p *pane) choose(i int) {
+	listing := p.listings[i]
+	p.open(api.OfferRequest{Server: listing.Name, Version: listing.Version}, listing)
+}
+
+func (p *pane) open(wanted api.OfferRequest, listing api.Listing) {
+	p.form = newForm(p.env, wanted, listing, func() {
+		p.form = nil
+		p.env.Stage(p.stage, p.browser)
+		p.FocusSearch()
+	})
+	p.env.Stage(p.stage, p.form.content)
+	p.form.resume()
+}
