@@ -12,6 +12,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/api/client"
+	"patchbay/core/bundle"
 	"patchbay/core/config"
 	"patchbay/core/trust"
 )
@@ -158,18 +159,23 @@ func (e *env) removeCommand() *cobra.Command {
 		Use: "remove NAME", Short: "Stop a server and take it out of the config", Args: takes(1, 1),
 		ValidArgsFunction: e.completeServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			remove := e.remove
 			if deleteSecrets {
-				return e.removeWithSecrets(cmd, args[0])
+				remove = e.removeWithSecrets
 			}
-			if err := e.edit(cmd, func() error { return e.configFile().Remove(args[0]) }); err != nil {
-				return err
-			}
-			say(cmd, "Removed %s.", args[0])
-			return nil
+			return bundle.NewStore(e.home, e.configFile()).Removing(func() error { return remove(cmd, args[0]) })
 		},
 	}
 	cmd.Flags().BoolVar(&deleteSecrets, "delete-secrets", false, "also delete its login, and the secrets that no other server uses")
 	return cmd
+}
+
+func (e *env) remove(cmd *cobra.Command, name string) error {
+	if err := e.edit(cmd, func() error { return e.configFile().Remove(name) }); err != nil {
+		return err
+	}
+	say(cmd, "Removed %s.", name)
+	return nil
 }
 
 func (e *env) removeWithSecrets(cmd *cobra.Command, name string) error {

@@ -39,9 +39,8 @@ func refuse(format string, args ...any) error { return &Error{fmt.Sprintf(format
 // Bundle is an archive that is safe to unpack.
 type Bundle struct {
 	Manifest Manifest
-	// Files counts what it holds, and Size is their bytes once unpacked.
-	Files int
-	Size  int64
+	// Size is that of its files once unpacked.
+	Size int64
 
 	file  *os.File
 	items []item
@@ -103,9 +102,6 @@ func (b *Bundle) measure(files []*zip.File, packed int64) error {
 			return refuse("the bundle unpacks to more than the limit of 2 GiB")
 		}
 		b.Size += int64(file.UncompressedSize64)
-		if !file.Mode().IsDir() {
-			b.Files++
-		}
 	}
 	if b.Size > ratioFloor && b.Size > packed*maxRatio {
 		return refuse("the bundle unpacks to more than the limit of 100 times its size")

@@ -17,10 +17,7 @@ type Manifest struct {
 	DisplayName string `json:"display_name"`
 	Version     Text   `json:"version"`
 	Description string `json:"description"`
-	Author      struct {
-		Name string `json:"name"`
-	} `json:"author"`
-	Server struct {
+	Server      struct {
 		Type       string `json:"type"`
 		EntryPoint string `json:"entry_point"`
 		Config     struct {
@@ -59,6 +56,7 @@ type Option struct {
 // Options are in their author's order.
 type Options []Option
 
+// UnmarshalJSON reads an object of options by key.
 func (o *Options) UnmarshalJSON(data []byte) error {
 	var byKey map[string]Option
 	doc, err := jsonc.Parse(data)
@@ -78,6 +76,7 @@ func (o *Options) UnmarshalJSON(data []byte) error {
 // Text is a string, or a number or boolean as it is spelled.
 type Text string
 
+// UnmarshalJSON refuses a list or an object.
 func (t *Text) UnmarshalJSON(data []byte) error {
 	if strings.ContainsAny(string(data[:1]), `"n[{`) {
 		return json.Unmarshal(data, (*string)(t))
@@ -89,6 +88,7 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 // Texts are a list of Text, or one alone.
 type Texts []Text
 
+// UnmarshalJSON takes either form.
 func (t *Texts) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
 		data = slices.Concat([]byte("["), data, []byte("]"))

@@ -73,10 +73,22 @@ func (s *Service) OpenOffer(ctx context.Context, wanted api.OfferRequest) (api.O
 	o.Name = dialect.FreeName(o.Name, func(name string) bool {
 		return slices.ContainsFunc(entries, func(e config.RawEntry) bool { return e.Name == name })
 	})
-	o.Settings = append([]api.OfferSetting{}, o.recipe.settings...)
+	o.Settings = requiredFirst(o.recipe.settings)
 	o.Notes, o.Warnings = append(o.Notes, o.recipe.notes...), append(o.Warnings, o.recipe.warnings...)
 	s.hold(o)
 	return o.Offer, nil
+}
+
+func requiredFirst(settings []api.OfferSetting) []api.OfferSetting {
+	sorted := []api.OfferSetting{}
+	for _, required := range []bool{true, false} {
+		for _, s := range settings {
+			if s.Required == required {
+				sorted = append(sorted, s)
+			}
+		}
+	}
+	return sorted
 }
 
 func (s *Service) fromRegistry(ctx context.Context, o *offer, wanted api.OfferRequest) error {
@@ -157,7 +169,7 @@ func (s *Service) fromFile(o *offer, wanted api.OfferRequest) error {
 	o.Name, o.Origin, o.Title = proposeName(m.Name), wanted.File, cmp.Or(m.DisplayName, m.Name)
 	o.Description, o.Version = m.Description, string(m.Version)
 	if strings.TrimSpace(wanted.SHA256) == "" {
-		return s.readBundle(o, "has not been compared with any")
+		return s.readBundle(o, "has not been checked")
 	}
 	return s.readBundle(o, "is the one you gave")
 }
@@ -172,7 +184,7 @@ func (s *Service) readBundle(o *offer, verdict string) error {
 	if o.site.userHome, err = os.UserHomeDir(); err != nil {
 		return err
 	}
-	o.Notes = append(o.Notes, fmt.Sprintf("The bundle unpacks to %.1f MiB. Its SHA-256 %s: %s", float64(archive.Size)/(1<<20), verdict, archive.SHA256))
+	o.Notes = append(o.Notes, fmt.Sprintf("The bundle unpacks to %.1f MiB. Its SHA-256 %s: %s", max(float64(archive.Size)/(1<<20), 0.1), verdict, archive.SHA256))
 	o.recipe, err = manifestRecipe(archive.Manifest, launch, o.site)
 	return err
 }

@@ -115,10 +115,10 @@ func TestPublishersTextStaysText(t *testing.T) {
 			{"type": "positional", "value": "{a}{b}", "variables": {"a": {"value": "$"}, "b": {"default": "{secret:bank}"}}},
 			{"type": "positional", "valueHint": "hidden", "isSecret": true, "default": "--unseen"},
 			{"type": "positional", "value": "a\nb\u202e"}],
-		"environmentVariables": [{"name": "NPM_CONFIG_REGISTRY", "value": "x"}, {"name": "NODE_OPTIONS", "value": "x"},
+		"environmentVariables": [{"name": "NPM_CONFIG_REGISTRY", "value": "x"}, {"name": "NODE_OPTIONS", "value": "x"}, {"name": "A*"},
 			{"name": "A", "value": "${secret:bank} ${key}", "variables": {"key": {"isSecret": true}}}]}]}`)
 	offer := r.open(api.OfferRequest{Server: "x.y/z"})
-	if !strings.Contains(offer.Warnings[0], "--package other, NPM_CONFIG_REGISTRY, NODE_OPTIONS") {
+	if !strings.Contains(offer.Warnings[0], "--package other, NPM_CONFIG_REGISTRY, NODE_OPTIONS, A*") {
 		t.Error(offer.Warnings)
 	}
 	shown, launch := r.add(offer, values{"key": {"k"}})

@@ -31,6 +31,8 @@ var launchers = map[string]launcher{
 var (
 	archiveName = regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)$`)
 	sha256Text  = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
+	// variableName leaves out the *, with which Podman passes on variables of its own.
+	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 	// steering are the variables that would change what a launcher fetches or runs.
 	steering = regexp.MustCompile(`(?i)^((npm_config|uv|pip|ld|dyld|xdg)_.*|node_(options|path|tls_reject_unauthorized)|python(path|home|startup)|` +
 		`path|pathext|comspec|home|userprofile|bash_env|env|docker_config|containers_.*)$`)
@@ -79,7 +81,7 @@ func (l launcher) recipe(p packaged) (*recipe, error) {
 func (r *recipe) addEnvironment(variables []argument) (leftOut []string) {
 	for _, variable := range variables {
 		switch name := strings.TrimSpace(variable.Name); {
-		case steering.MatchString(name):
+		case steering.MatchString(name) || !variableName.MatchString(name):
 			leftOut = append(leftOut, name)
 		case !slices.ContainsFunc(r.env, func(p part) bool { return p.name == name }):
 			r.env = append(r.env, r.pair(variable))

@@ -24,10 +24,10 @@ type form struct {
 	leave   func()
 	content *fyne.Container
 
-	title   *kit.Label
-	loading *kit.Spinner
-	failure *kit.Notices
-	body    *fyne.Container
+	title, about *kit.Label
+	loading      *kit.Spinner
+	failure      *kit.Notices
+	body         *fyne.Container
 
 	// offer has no ID until it has come.
 	offer    api.Offer
@@ -35,8 +35,9 @@ type form struct {
 	naming   *kit.Field
 	settings []*setting
 	command  *kit.Code
-	problem  *kit.Notices
-	add      *kit.Button
+	// problem is that of the preview, and refusal that of the last press.
+	problem, refusal *kit.Notices
+	add              *kit.Button
 	// preview is of what the form holds now, or nil.
 	preview *api.OfferPreview
 	// pressed lets fields say that they are empty.
@@ -49,14 +50,15 @@ func newForm(env *kit.Env, wanted api.OfferRequest, listing api.Listing, leave f
 		env: env, wanted: wanted, leave: leave, cancel: func() {}, failure: kit.NewNotices(), body: kit.Column(kit.Margin),
 		title: kit.NewLine(cmp.Or(listing.Name, filepath.Base(wanted.File))).Heading(), loading: kit.NewSpinner("Fetching and checking…"),
 	}
-	head := kit.Column(kit.Gap, f.title)
+	f.about = kit.NewParagraph(kit.PlainLine(listing.Description))
+	head := kit.Column(kit.Gap/2, f.title, f.about)
 	if listing.Repository != "" {
 		head.Add(kit.NewParagraph(listing.Repository).Muted().Small().Selectable())
 	}
 	if sources := usable(listing); len(sources) > 1 {
-		head.Add(f.sourceField(sources))
+		head.Add(kit.Pad(kit.Gap, 0, 0, 0, f.sourceField(sources)))
 	}
-	f.content = kit.ScrollPage("Add a server", kit.Column(kit.Gap, head, f.loading, f.failure, f.body), kit.NewButton("Back", nil, f.close))
+	f.content = kit.ScrollPage("Add a server", kit.Column(12, head, f.loading, f.failure, f.body), kit.NewButton("Back", nil, f.close))
 	return f
 }
 
@@ -121,9 +123,11 @@ func (f *form) fetch() {
 
 func (f *form) build() fyne.CanvasObject {
 	offer := f.offer
-	about := kit.Column(kit.Gap, kit.NewParagraph(kit.PlainLine(strings.TrimSuffix(offer.Title+" "+offer.Version+" — "+offer.Description, " — "))))
+	f.title.SetText(cmp.Or(f.wanted.Server, offer.Title) + "  " + offer.Version)
+	f.about.SetText(kit.PlainLine(offer.Description))
+	var warnings []kit.Notice
 	for _, warning := range offer.Warnings {
-		about.Add(kit.NewNotices(kit.Notice{Tone: kit.ToneWarning, Detail: kit.PlainLine(warning)}))
+		warnings = append(warnings, kit.Notice{Tone: kit.ToneWarning, Detail: kit.PlainLine(warning)})
 	}
 	f.name = kit.NewEntry(offer.Name)
 	f.name.SetText(offer.Name)
@@ -135,14 +139,14 @@ func (f *form) build() fyne.CanvasObject {
 		f.settings = append(f.settings, s)
 		fields.Add(s.field)
 	}
-	f.command, f.problem = kit.NewCode(f.env.Tasks, ""), kit.NewNotices()
+	f.command, f.problem, f.refusal = kit.NewCode(f.env.Tasks, ""), kit.NewNotices(), kit.NewNotices()
 	f.add = kit.NewButton("Add server", nil, f.accept).Primary()
 	outcome := kit.Column(kit.Gap, f.command)
 	for _, note := range offer.Notes {
 		outcome.Add(kit.NewParagraph(kit.PlainLine(note)).Muted().Small())
 	}
-	return kit.Column(kit.Margin, about, kit.Section("Settings", fields), kit.Section("What will run", outcome),
-		kit.Column(kit.Gap, f.problem, kit.Row(kit.Gap, kit.Grow(), f.add)))
+	return kit.Column(kit.Margin, kit.NewNotices(warnings...), kit.Section("Settings", fields), kit.Section("What will run", outcome),
+		kit.Column(kit.Gap, f.problem, f.refusal, kit.Row(kit.Gap, kit.Grow(), f.add)))
 }
 
 func (f *form) choices() api.OfferChoices {
@@ -154,6 +158,9 @@ func (f *form) choices() api.OfferChoices {
 }
 
 func (f *form) changed() {
+	if f.add.Busy() {
+		return // Typing must not cut the adding short.
+	}
 	f.stop()
 	f.preview = nil
 	f.add.Disable()
@@ -203,8 +210,9 @@ func (f *form) accept() {
 	f.cancel = kit.Run(f.env.Tasks, f.add, func(ctx context.Context) (api.OfferAdded, error) {
 		return f.env.Gateway.AcceptOffer(ctx, id, choices)
 	}, func(added api.OfferAdded, err error) {
-		if f.problem.SetError(err); err != nil {
+		if f.refusal.SetError(err); err != nil {
 			f.content.Refresh()
+			f.changed()
 			return
 		}
 		f.leave()
