@@ -8,6 +8,7 @@ const (
 	PaneServers  Pane = "servers"
 	PaneAdd      Pane = "add"
 	PaneEdit     Pane = "edit"
+	PaneCatalog  Pane = "catalog"
 	PaneEditors  Pane = "editors"
 	PaneRules    Pane = "rules"
 	PaneActivity Pane = "activity"

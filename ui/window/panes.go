@@ -15,6 +15,7 @@ import (
 	"patchbay/ui/window/entry"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/logs"
+	"patchbay/ui/window/registry"
 	"patchbay/ui/window/review"
 	"patchbay/ui/window/rules"
 	"patchbay/ui/window/servers"
@@ -31,6 +32,7 @@ type destination struct {
 
 var destinations = []destination{
 	{api.PaneServers, "Servers", theme.IconNameStorage, servers.New},
+	{api.PaneCatalog, "Catalog", theme.IconNameSearch, registry.New},
 	{api.PaneEditors, "Editors", theme.IconNameComputer, editors.New},
 	{api.PaneRules, "Rules", theme.IconNameCheckButtonChecked, rules.New},
 	{api.PaneActivity, "Activity", theme.IconNameHistory, activity.New},
