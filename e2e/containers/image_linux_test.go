@@ -1,0 +1,71 @@
+//go:build e2e
+
+package containers
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"patchbay/core/api"
+	"patchbay/e2e/harness"
+)
+
+func TestAPullShowsAndIsNotCutShortByConnectTimeout(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		name, registry := e.startRegistry()
+		harness.Check(t, syscall.Kill(registry.PID(), syscall.SIGSTOP))
+		h := e.home(`{"probe": {"image": "` + name + `", "connectTimeout": "1ms", "container": {"runtime": "RUNTIME"}}}`)
+		h.Start("serve")
+		harness.WaitFor(t, "the pull to show", func() bool { return h.Server("probe").Preparing == api.Pulling })
+		wantIn(t, h.Run("status"), "Pulling its image…")
+		harness.Check(t, syscall.Kill(registry.PID(), syscall.SIGCONT))
+		harness.WaitFor(t, "the start after the pull", func() bool { return strings.Contains(h.Run("logs", "probe"), "not ready within 1ms") })
+		wantIn(t, h.Run("logs", "probe"), map[string]string{"docker": "Pull complete", "podman": "Copying blob"}[e.runtime])
+		h.Run("remove", "probe")
+
+		h.Run("add", "pulled", "--image", name, "--runtime", e.runtime)
+		if h.Run("start", "pulled"); strings.Contains(h.Run("logs", "pulled"), "Pulling") {
+			t.Error("it was pulled twice")
+		}
+		h.Run("add", "typo", "--image", name+"0", "--runtime", e.runtime)
+		wantIn(t, h.Try("start", "typo").Stderr, "cannot pull "+name+"0", "Check the image's name and tag")
+	})
+}
+
+func TestABuildFollowsItsDockerfileAndContext(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		h := e.home(`{}`)
+		context := filepath.Join(h.User, "my server")
+		harness.Check(t, os.Mkdir(context, 0o700))
+		write := func(name, text string) {
+			harness.Check(t, os.WriteFile(filepath.Join(context, name), []byte(text), 0o600))
+		}
+		const recipe = "FROM " + image + "\nCOPY *.txt /\n"
+		write("Dockerfile", recipe)
+		write(".dockerignore", "*.log\n")
+		write("word.txt", "one")
+		h.Start("serve")
+		h.Run("add", "built", "--build", "my server", "--runtime", e.runtime)
+		p := connect(h, "built")
+		wantAfterRestart := func(builds int, word string) {
+			t.Helper()
+			h.Run("restart", "built")
+			if log, got := h.Run("logs", "built"), p.ask("read", "/word.txt"); strings.Count(log, "Building its image") != builds || got != word {
+				t.Errorf("read %q, want %q after %d builds:\n%s", got, word, builds, log)
+			}
+		}
+		h.Run("start", "built")
+		write("debug.log", "ignored")
+		wantAfterRestart(1, "one")
+		write("word.txt", "two")
+		wantAfterRestart(2, "two")
+		if images := strings.Fields(e.do("images", "--quiet", "--filter=label=patchbay.build")); len(images) != 1 {
+			t.Errorf("the builds left %q", images)
+		}
+		write("Dockerfile", recipe+"COPY absent /\n")
+		wantIn(t, h.Try("restart", "built").Stderr, "cannot build its image", "absent")
+	})
+}

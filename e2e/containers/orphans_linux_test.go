@@ -1,0 +1,105 @@
+//go:build e2e
+
+package containers
+
+import (
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"patchbay/core/api"
+	"patchbay/e2e/harness"
+)
+
+// stubborn are two servers that outlive their input, SIGTERM and their client.
+const stubborn = `{
+	"own": {"image": "IMAGE", "args": ["stubborn"], "container": {"runtime": "RUNTIME"}},
+	"typed": {"command": "RUNTIME", "args": ["run", "-i", "--rm", "--pull=never", "--network=none", "--name", "fixed", "IMAGE", "stubborn"]}}`
+
+func (e *engine) startStubborn(h *harness.Home, others []string) *harness.Process {
+	e.t.Helper()
+	gateway := h.Start("serve")
+	h.Run("start", "own")
+	h.Run("start", "typed")
+	if all := e.containers(); len(all) != len(others)+2 {
+		e.t.Fatalf("there are %q, want two beside %q", all, others)
+	}
+	return gateway
+}
+
+func (e *engine) awaitOnly(ids []string) {
+	e.t.Helper()
+	harness.WaitFor(e.t, "the containers to be removed", func() bool { return slices.Equal(e.containers(), ids) })
+}
+
+func watchdogOf(t *testing.T, gateway *harness.Process) int {
+	t.Helper()
+	out, err := exec.Command("pgrep", "--parent", strconv.Itoa(gateway.PID()), "--full", " watchdog$").Output()
+	harness.Check(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(out)))
+	harness.Check(t, err)
+	return pid
+}
+
+func TestNoContainerOutlivesAKilledGateway(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		neighbour := e.home(`{"own": {"image": "IMAGE", "container": {"runtime": "RUNTIME"}}}`)
+		neighbour.Start("serve")
+		neighbour.Run("start", "own")
+		others := e.containers()
+
+		h := e.home(stubborn)
+		gateway := e.startStubborn(h, others)
+		harness.Check(t, syscall.Kill(gateway.PID(), syscall.SIGKILL))
+		gateway.Wait()
+		e.awaitOnly(others)
+
+		gateway = e.startStubborn(h, others)
+		watchdog := watchdogOf(t, gateway)
+		// Held still, so that neither can answer the other's death.
+		harness.Check(t, syscall.Kill(gateway.PID(), syscall.SIGSTOP))
+		harness.Check(t, syscall.Kill(watchdog, syscall.SIGKILL))
+		harness.WaitFor(t, "the watchdog to end", func() bool { return !harness.Alive(watchdog) })
+		harness.Check(t, syscall.Kill(gateway.PID(), syscall.SIGKILL))
+		gateway.Wait()
+		if left := e.containers(); len(left) != 3 {
+			t.Fatalf("there are %q, so the sweep has nothing to show", left)
+		}
+		e.configure(h, `{}`)
+		h.Start("serve")
+		e.awaitOnly(others)
+		wantAll(t, [2]string{connect(neighbour, "own").ask("interfaces", ""), "lo"})
+		if !slices.Equal(e.containers(), others) {
+			t.Error("the neighbour's container was replaced")
+		}
+	})
+}
+
+func TestEveryStopRemovesTheContainer(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		h := e.home(stubborn)
+		gateway := e.startStubborn(h, nil)
+		first := e.containers()
+
+		// A test of the same entry is a second instance beside the first.
+		form, err := h.API.Entry(harness.Context(t), "own")
+		harness.Check(t, err)
+		form.Args = nil
+		if trial, err := h.API.TestEntry(harness.Context(t), form); err != nil || trial.Outcome != api.TrialWorks || !slices.Equal(e.containers(), first) {
+			t.Errorf("a trial gave %+v, %v, and left %q of %q", trial, err, e.containers(), first)
+		}
+
+		harness.Check(t, syscall.Kill(h.Server("typed").PID, syscall.SIGKILL))
+		h.Run("stop", "own")
+		harness.WaitFor(t, "one new container, with the old one's name", func() bool {
+			now := e.containers()
+			return len(now) == 1 && !slices.Contains(first, now[0]) && h.Server("typed").State == api.Ready
+		})
+		if gateway.Stop(); len(e.containers()) > 0 {
+			t.Error("a container outlived a quit")
+		}
+	})
+}
