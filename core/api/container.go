@@ -16,3 +16,35 @@ func (p Preparation) Words() string {
 	}
 	return "Pulling its image…"
 }
+
+// EntryContainer is the part of an Entry that runs in a container. It has an Image or a Build.
+type EntryContainer struct {
+	Image string `json:"image,omitempty"`
+	// Build is the folder to build an image from.
+	Build      string  `json:"build,omitempty"`
+	Dockerfile string  `json:"dockerfile,omitempty"`
+	Runtime    string  `json:"runtime,omitempty"`
+	Volumes    []Value `json:"volumes,omitempty"`
+	// Network is empty for none.
+	Network string `json:"network,omitempty"`
+	// Writable is "readOnly": false.
+	Writable   bool   `json:"writable,omitempty"`
+	Memory     string `json:"memory,omitempty"`
+	CPUs       string `json:"cpus,omitempty"`
+	PIDs       string `json:"pids,omitempty"`
+	User       string `json:"user,omitempty"`
+	Entrypoint string `json:"entrypoint,omitempty"`
+}
+
+// The keys of an EntryContainer that a Field can name.
+const (
+	FieldImage      FieldKey = "image"
+	FieldBuild      FieldKey = "build"
+	FieldDockerfile FieldKey = "dockerfile"
+	FieldVolumes    FieldKey = "volumes"
+	FieldMemory     FieldKey = "memory"
+	FieldCPUs       FieldKey = "cpus"
+	FieldPIDs       FieldKey = "pids"
+	FieldUser       FieldKey = "user"
+	FieldEntrypoint FieldKey = "entrypoint"
+)

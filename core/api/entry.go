@@ -19,6 +19,8 @@ type Entry struct {
 	Args    []Value `json:"args,omitempty"`
 	Env     []Value `json:"env,omitempty"`
 	Cwd     string  `json:"cwd,omitempty"`
+	// Container stands in for Command. With neither, that of Base or of the saved entry is kept.
+	Container *EntryContainer `json:"container,omitempty"`
 
 	URL          Value   `json:"url,omitzero"`
 	Headers      []Value `json:"headers,omitempty"`

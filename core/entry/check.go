@@ -74,7 +74,7 @@ func readMembers(members string, texts ...string) config.Server {
 	return config.RawEntry{Name: "probe", JSON: fmt.Appendf(nil, "{"+members+"}", quoted...)}.Read()
 }
 
-func (c *checker) process(form api.Entry) {
+func (c *checker) command(form api.Entry) {
 	command := api.Field{Key: api.FieldCommand}
 	if strings.TrimSpace(form.Command) == "" {
 		c.add(command, api.Invalid, "Name the program that runs the server, such as npx.")
@@ -83,6 +83,14 @@ func (c *checker) process(form api.Entry) {
 	c.placeholder(plainSlot(api.FieldCommand, form.Command))
 	if program, rest, _ := strings.Cut(strings.TrimSpace(form.Command), " "); rest != "" && (!strings.ContainsAny(program, `/\`) || strings.HasPrefix(rest, "-")) {
 		c.add(command, api.Advice, "All of this is taken for the program's name. Give each argument a line of its own below.")
+	}
+}
+
+func (c *checker) process(form api.Entry) {
+	if form.Container == nil {
+		c.command(form)
+	} else {
+		c.container(*form.Container)
 	}
 	for i, arg := range form.Args {
 		c.probe(api.Field{Key: api.FieldArgs, Index: i}, `"command": "x", "args": [%s]`, arg.Text)

@@ -25,7 +25,11 @@ type draft struct {
 }
 
 func (e Editor) draft(form api.Entry) (d draft, err error) {
-	if len(form.Args)+len(form.Env)+len(form.Headers)+len(form.Credentials) > mostValues {
+	values := len(form.Args) + len(form.Env) + len(form.Headers) + len(form.Credentials)
+	if form.Container != nil {
+		values += len(form.Container.Volumes)
+	}
+	if values > mostValues {
 		return d, &config.Problem{Message: "the form has more values than the limit of 1,000", Hint: "Edit this entry in the config file."}
 	}
 	if form.Name != form.Saved {
@@ -35,16 +39,27 @@ func (e Editor) draft(form api.Entry) (d draft, err error) {
 	if form.Saved != "" {
 		d.others, d.base, err = e.find(form.Saved)
 		d.others = d.others.without(form.Saved)
+		d.settleKind()
 		return d, err
 	}
 	if d.base.JSON = form.Base; len(form.Base) == 0 {
 		d.base.JSON = json.RawMessage("{}")
 	}
+	d.settleKind()
 	d.others, err = e.Config.Entries()
 	if form.Name == "" {
 		d.form.Name = d.proposedName()
 	}
 	return d, err
+}
+
+// settleKind leaves the form a Container if, and only if, that is its kind.
+func (d *draft) settleKind() {
+	if d.form.Remote {
+		d.form.Container = nil
+	} else if d.form.Container == nil && d.form.Command == "" {
+		d.form.Container = read(d.base).Container
+	}
 }
 
 func (d draft) proposedName() string { return dialect.FreeName(proposeName(d.form), d.others.has) }

@@ -71,7 +71,10 @@ func offer(found dialect.Entry) api.PastedServer {
 // proposeName returns the name that the form's command or URL would get if it were pasted, or "".
 func proposeName(form api.Entry) string {
 	spec := dialect.Spec{URL: form.URL.Text}
-	if !form.Remote {
+	if c := form.Container; c != nil {
+		// As a command, an image or a folder gives the name that it would after `docker run`.
+		spec = dialect.Spec{Command: cmp.Or(c.Image, c.Build)}
+	} else if !form.Remote {
 		spec = dialect.Spec{Command: form.Command}
 		for _, arg := range form.Args {
 			spec.Args = append(spec.Args, arg.Text)

@@ -21,6 +21,7 @@ func read(entry config.RawEntry) api.Entry {
 	form := api.Entry{
 		Name: entry.Name, Description: text(n.Get("description")), Remote: isRemote(n),
 		Command: text(n.Get("command")), Args: list(n.Get("args")), Env: pairs(n.Get("env")), Cwd: text(n.Get("cwd")),
+		Container: readContainer(n),
 
 		URL: api.Value{Text: text(n.Get(urlKey(n)))}, Headers: pairs(n.Get("headers")),
 		ClientID:     text(n.At(oauthPath(n, "clientId")...)),

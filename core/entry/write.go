@@ -24,6 +24,9 @@ func write(form api.Entry, base config.RawEntry) (config.RawEntry, error) {
 	if form.Remote != was.Remote {
 		w.dropKind(was.Remote)
 	}
+	if was.Container != nil && form.Container == nil {
+		w.drop(config.ContainerKeys())
+	}
 	if form.Remote {
 		w.remote(form)
 	} else {
@@ -54,13 +57,21 @@ func (w *writer) dropKind(remote bool) {
 	if remote {
 		keys = slices.Concat([]string{"type"}, urlKeys, config.RemoteKeys())
 	}
+	w.drop(keys)
+}
+
+func (w *writer) drop(keys []string) {
 	for _, key := range keys {
 		w.put(nil, key)
 	}
 }
 
 func (w *writer) process(form api.Entry) {
-	w.trimmed(form.Command, "command")
+	if form.Container == nil {
+		w.trimmed(form.Command, "command")
+	} else {
+		w.container(*form.Container)
+	}
 	w.args(form.Args)
 	w.pairs(form.Env, "env")
 	w.trimmed(form.Cwd, "cwd")

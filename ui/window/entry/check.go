@@ -112,7 +112,7 @@ func (f *form) focusFirst() {
 }
 
 func (f *form) focus(d *field) {
-	if slices.Contains([]*field{f.description, f.timeout, f.connectTimeout, f.idleTimeout}, d) {
+	if slices.Contains([]*field{f.description, f.timeout, f.connectTimeout, f.idleTimeout}, d) || f.container.isAdvanced(d) {
 		f.showAdvanced(true)
 	}
 	f.page.env.Focus(d.first())

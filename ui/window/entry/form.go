@@ -20,8 +20,11 @@ type form struct {
 
 	kind            *kit.Tabs
 	process, remote *fyne.Container
-	advanced        *fyne.Container
-	unfold          *kit.Button
+	// loose are the fields that a command has and a container has not.
+	loose     []fyne.CanvasObject
+	container *containerFields
+	advanced  *fyne.Container
+	unfold    *kit.Button
 
 	name, description, command, cwd      *field
 	url, clientID, clientSecret          *field
@@ -36,12 +39,16 @@ type form struct {
 	insisted bool
 }
 
-// remoteTab is the index of that kind's tab.
-const remoteTab = 1
+// The indexes of the kinds' tabs.
+const (
+	remoteTab    = 1
+	containerTab = 2
+)
 
 func newForm(p *page, entry api.Entry, notes []string) *form {
 	f := &form{page: p, given: entry, notes: notes, notices: kit.NewNotices(), stopCheck: func() {}}
 	f.name = f.newField(api.FieldName, entry.Name, "", "")
+	f.container = f.newContainerFields()
 	f.process, f.remote = f.buildProcess(), f.buildRemote()
 	f.kind = kit.NewTabs(func(int) {
 		f.showKind()
@@ -49,9 +56,11 @@ func newForm(p *page, entry api.Entry, notes []string) *form {
 			p.content.Refresh()
 			f.changed()
 		}
-	}, "Local command", "Remote URL")
+	}, "Local command", "Remote URL", "Container")
 	if entry.Remote {
 		f.kind.Choose(remoteTab)
+	} else if entry.Container != nil {
+		f.kind.Choose(containerTab)
 	}
 	f.showKind()
 	column := kit.Column(2*kit.Gap, f.notices, named("Name", f.name))
@@ -68,7 +77,13 @@ func named(name string, d *field) fyne.CanvasObject { return kit.NewField(name, 
 
 func (f *form) isRemote() bool { return f.kind.Chosen() == remoteTab }
 
+func (f *form) isContainer() bool { return f.kind.Chosen() == containerTab }
+
 func (f *form) showKind() {
+	f.container.show(f.isContainer())
+	for _, part := range f.loose {
+		kit.SetVisible(part, !f.isContainer())
+	}
 	kit.SetVisible(f.process, !f.isRemote())
 	kit.SetVisible(f.remote, f.isRemote())
 }
@@ -78,7 +93,9 @@ func (f *form) buildProcess() *fyne.Container {
 	f.args = f.newList(api.FieldArgs, "Arguments", "argument", "", f.given.Args)
 	f.env = f.newList(api.FieldEnv, "Environment", "variable", "NAME", f.given.Env)
 	f.cwd = f.newField(api.FieldCwd, f.given.Cwd, "Your home folder", "")
-	return kit.Column(12, named("Command", f.command), f.args.content, f.env.content, named("Folder", f.cwd))
+	command, folder := named("Command", f.command), named("Folder", f.cwd)
+	f.loose = []fyne.CanvasObject{command, folder}
+	return kit.Column(12, command, f.container.source, f.args.content, f.env.content, folder, f.container.access)
 }
 
 func (f *form) buildRemote() *fyne.Container {
@@ -131,7 +148,7 @@ func (f *form) buildAdvanced() fyne.CanvasObject {
 	f.timeout = f.newField(api.FieldTimeout, f.given.Timeout, "5m", "")
 	f.connectTimeout = f.newField(api.FieldConnectTimeout, f.given.ConnectTimeout, "60s", "")
 	f.idleTimeout = f.newField(api.FieldIdleTimeout, f.given.IdleTimeout, "15m", "")
-	f.advanced = kit.Column(12, named("Description", f.description), kit.TopRow(12,
+	f.advanced = kit.Column(12, f.container.limits, named("Description", f.description), kit.TopRow(12,
 		kit.Grow(named("Time for a call", f.timeout)), kit.Grow(named("Time to start", f.connectTimeout)), kit.Grow(named("Sleep when idle for", f.idleTimeout)),
 	), f.always)
 	f.advanced.Hide()
@@ -188,10 +205,14 @@ func (f *form) entry() (api.Entry, places) {
 		entry.Name = ""
 	}
 	p.values(f.others...)
-	if entry.Remote {
+	switch {
+	case entry.Remote:
 		entry.URL, entry.Headers, entry.Credentials = p.values(f.url)[0], p.values(f.headers.filled()...), p.values(f.credentials...)
 		entry.ClientID, entry.ClientSecret = p.text(f.clientID), p.values(f.clientSecret)[0]
-	} else {
+	case f.isContainer():
+		entry.Container, entry.Cwd = f.container.entry(&p), f.given.Cwd
+		entry.Args, entry.Env = p.values(f.args.filled()...), p.values(f.env.filled()...)
+	default:
 		entry.Command, entry.Args, entry.Env, entry.Cwd = p.text(f.command), p.values(f.args.filled()...), p.values(f.env.filled()...), p.text(f.cwd)
 	}
 	entry.Description, entry.Timeout = p.text(f.description), p.text(f.timeout)

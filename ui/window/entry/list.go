@@ -44,6 +44,10 @@ func (l *list) add(value api.Value) *field {
 	}
 	d := l.form.newValue(l.key, value, example)
 	row := d.row()
+	if l.key == api.FieldVolumes {
+		d.text.SetPlaceHolder("~/src:/src:ro")
+		d.secret.Hide()
+	}
 	if l.nameExample != "" {
 		d.name = d.newEntry(value.Name, l.nameExample)
 		row.Objects = slices.Insert(row.Objects, 0, fyne.CanvasObject(kit.Sized(nameWidth, 0, d.name)))

@@ -108,6 +108,9 @@ func needsPerson(server api.PastedServer) bool { return server.Needs != "" }
 
 func (b *pasteBox) row(i int, server api.PastedServer) fyne.CanvasObject {
 	words := []string{server.Entry.Command + server.Entry.URL.Text}
+	if c := server.Entry.Container; c != nil {
+		words[0] = c.Image + c.Build
+	}
 	for _, arg := range server.Entry.Args {
 		words = append(words, arg.Text)
 	}

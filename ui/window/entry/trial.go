@@ -16,6 +16,8 @@ func (p *page) startTest() {
 		words := "Starting the server. A first start may have to download it."
 		if entry.Remote {
 			words = "Connecting…"
+		} else if entry.Container != nil {
+			words = "Starting its container. The image may first have to be pulled or built."
 		}
 		spinner := kit.NewSpinner(words)
 		waiting := &kit.Dialog{Title: "Test connection", Body: kit.Inset(kit.Gap, 0, spinner), Width: width}

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"path/filepath"
+	"reflect"
+	"testing"
+)
+
+func TestAContainerIsReadAndResolved(t *testing.T) {
+	home := t.TempDir()
+	variables := Variables{Home: home, Lookup: func(string) (string, bool) { return "1.2\n", true }}
+	for entry, change := range map[string]func(*Container){
+		`{"image": " localhost:5000/a/b:${TAG}"}`: func(c *Container) { c.Image = "localhost:5000/a/b:1.2" },
+		`{"build": "src"}`:                        func(c *Container) { c.Build.Context = filepath.Join(home, "src") },
+		`{"build": {"dockerfile": "~/src/Mine"}}`: func(c *Container) { c.Build = Build{filepath.Join(home, "src"), filepath.Join(home, "src", "Mine")} },
+		`{"image": "x", "container": {"runtime": "Podman", "network": true, "read_only": false, "memory": "1.5 GiB", "cpus": "0.5", "pids": 0, "user": 1000}}`: func(c *Container) {
+			*c = Container{Image: "x", Runtime: RuntimePodman, Network: "bridge", Memory: 3 << 29, CPUs: 0.5, User: "1000"}
+		},
+		`{"image": "x", "container": {"volumes": ["~/a b:/a/:ro", "data:/data"]}}`: func(c *Container) {
+			c.Image, c.Volumes = "x", []string{"~/a b:/a/:ro", "data:/data"}
+			c.Mounts = []Mount{{Source: filepath.Join(home, "a b"), Target: "/a", Options: "ro"}, {Source: "data", Named: true, Target: "/data"}}
+		},
+	} {
+		want := lockedDown()
+		change(&want)
+		if launch, err := parseEntry(t, entry).Resolve(variables); err != nil || !reflect.DeepEqual(launch.Container, &want) {
+			t.Errorf("%s gave %+v, %v; want %+v", entry, launch.Container, err, want)
+		}
+	}
+	if mount, _ := ParseVolume(`C:\My Files:/files:ro`); mount != (Mount{Source: `C:\My Files`, Target: "/files", Options: "ro"}) {
+		t.Errorf("a Windows path gave %+v", mount)
+	}
+}
+
+func TestABadContainerIsRefusedBeforeAndAfterExpansion(t *testing.T) {
+	values := map[string]string{"FLAG": "--privileged=SECRET", "EMPTY": ""}
+	variables := Variables{Home: t.TempDir(), Lookup: func(name string) (string, bool) { return values[name], true }}
+	in := func(setting string) string { return `{"image": "x", "container": {` + setting + `}}` }
+	for entry, cause := range map[string]string{
+		`{"image": "x -v /:/host"}`:                       "name of an image",
+		`{"image": "${FLAG}"}`:                            "name of an image",
+		`{"image": "${EMPTY}"}`:                           "name of an image",
+		`{"build": "${EMPTY}"}`:                           "nothing",
+		`{"image": "x", "build": "."}`:                    "both",
+		`{"image": "x", "command": "y"}`:                  "entrypoint",
+		`{"image": "x", "url": "https://a.example"}`:      "remote",
+		`{"command": "y", "container": {"memory": "1g"}}`: `needs an "image"`,
+		in(`"network": "container:other"`):                "network",
+		in(`"network": "${EMPTY}"`):                       "network",
+		in(`"user": "${FLAG}"`):                           "user",
+		in(`"runtime": "lxc"`):                            "podman",
+		in(`"memory": 512`):                               "unit",
+		in(`"cpus": "NaN"`):                               "cpus",
+		in(`"pids": -1`):                                  "pids",
+		in(`"volumes": ["~/src"]`):                        "colon",
+		in(`"volumes": ["${EMPTY}:/src"]`):                "colon",
+		in(`"volumes": ["/a:/a:rshared"]`):                "colon",
+		in(`"volumes": ["a:/a", "b:/a/"]`):                "another volume",
+	} {
+		_, err := parseEntry(t, entry).Resolve(variables)
+		wantProblem(t, err, 2, cause)
+	}
+}
+
+func TestEditingAContainerRestartsIt(t *testing.T) {
+	if parseEntry(t, `{"image": "x"}`).Launch.Digest() == parseEntry(t, `{"image": "x", "container": {"cpus": 2}}`).Launch.Digest() {
+		t.Error("the digests are equal")
+	}
+}
