@@ -6,6 +6,8 @@ EXE := $(shell go env GOEXE 2>/dev/null)
 GATEWAY_CGO := $(if $(filter darwin,$(shell go env GOOS 2>/dev/null)),1,0)
 # Suites run one after another, as each starts many processes.
 E2E_TEST := PATCHBAY_BIN="$(BIN)" go test -tags e2e -count=1 -p 1 -timeout 20m
+# The container suite starts engines of its own, which takes root.
+AS_ROOT = $(if $(filter-out 0,$(shell id -u)),-exec 'sudo --preserve-env env "PATH=$(PATH):/usr/sbin"')
 
 .PHONY: build gateway window run test e2e conformance search-eval wine lint vet bench clean
 
@@ -30,7 +32,8 @@ test:
 	go test -race -tags ci ./...
 
 e2e: build e2e/node_modules/.package-lock.json e2e/editors/node_modules/.package-lock.json
-	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v -e /conformance -e /search)
+	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v -e /conformance -e /search -e /containers)
+	$(E2E_TEST) $(if $(filter linux,$(shell go env GOOS)),$(AS_ROOT)) $(ARGS) ./e2e/containers
 
 conformance: gateway e2e/conformance/node_modules/.package-lock.json
 	scripts/with.sh node env $(E2E_TEST) -v $(ARGS) ./e2e/conformance

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs, on Debian or Ubuntu, what builds the window and what the tests run on:
-# a desktop, shells, Wine, a keyring and a browser.
+# a desktop, shells, Wine, a keyring, a browser and container engines.
 set -euo pipefail
 
 read -ra packages <<<"$(xargs <"$(dirname "$0")/window-packages.txt")"
@@ -10,6 +10,9 @@ packages+=(dunst libglib2.0-bin desktop-file-utils)
 packages+=(zsh fish)
 packages+=(wine wine64 gcc-mingw-w64-x86-64-win32)
 packages+=(gnome-keyring libsecret-tools openssl chromium)
+packages+=(podman runc docker-registry iproute2)
+# Docker's own packages conflict with the distribution's.
+[ -x /usr/bin/dockerd ] || packages+=(docker.io)
 
 missing=()
 for package in "${packages[@]}"; do

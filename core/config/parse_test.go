@@ -280,7 +280,7 @@ func TestProblemReadsWellWithoutAPlace(t *testing.T) {
 
 func TestLaunchDigestSeesEveryField(t *testing.T) {
 	launch := mustParse(t, everyKey).Servers[0].Launch
-	launch.Remote = &Remote{}
+	launch.Remote, launch.Container = &Remote{}, &Container{}
 	full := reflect.ValueOf(launch)
 	for i := range full.NumField() {
 		var one Launch

@@ -96,13 +96,11 @@ var startHints = map[string]string{
 var accessDenied = regexp.MustCompile(`(?i)permission denied|access is denied`)
 
 func (e Engine) unreachable(cause error) *Error {
+	detail := fmt.Sprintf(" (%v)", cause)
 	if e.Runtime == config.RuntimeDocker && accessDenied.MatchString(cause.Error()) {
-		return &Error{
-			Message: fmt.Sprintf("Docker does not let you in: %v", cause),
-			Hint:    "Join the group that may use Docker and log in again, or use Podman.",
-		}
+		return &Error{Message: "Docker does not let you in", Hint: "Join the group that may use Docker and log in again, or use Podman." + detail}
 	}
-	return &Error{Message: fmt.Sprintf("%s is not running: %v", e.Title(), cause), Hint: startHints[e.Runtime], Passing: true}
+	return &Error{Message: e.Title() + " is not running", Hint: startHints[e.Runtime] + detail, Passing: true}
 }
 
 // variable reads the client's environment.

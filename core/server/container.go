@@ -49,7 +49,7 @@ func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server,
 		Server: cfg.Name, Launch: launch, Preparing: preparing, Output: func(line string) { log(upstream.FromPatchbay, line) },
 	})
 	if err != nil {
-		return Launched{}, containerFailure(ctx, err)
+		return Launched{}, l.containerFailure(ctx, err)
 	}
 	run.Command.Supervisor, run.Command.Server = l.Supervisor, cfg.Name
 	client, err := spawnContained(run, withSuspects(*launch.Container, log))
@@ -66,12 +66,16 @@ func (l ProcessLauncher) checkContainer(ctx context.Context, cfg config.Server) 
 		return "", err
 	}
 	engine, err := container.Check(ctx, cmp.Or(l.Environment, &platform.Environment{}), launch)
-	return engine.Program, containerFailure(ctx, err)
+	return engine.Program, l.containerFailure(ctx, err)
 }
 
-func containerFailure(ctx context.Context, err error) error {
+func (l ProcessLauncher) containerFailure(ctx context.Context, err error) error {
 	if worded, ok := errors.AsType[*container.Error](err); ok && ctx.Err() == nil {
-		return &Failure{Message: quotable(worded.Message), Hint: worded.Hint, permanent: !worded.Passing}
+		message := worded.Message
+		if l.Redactor != nil { // Before it is cut, as half a secret would not be recognised.
+			message = l.Redactor.Mask(message)
+		}
+		return &Failure{Message: quotable(message), Hint: worded.Hint, permanent: !worded.Passing}
 	}
 	return cmp.Or(context.Cause(ctx), err)
 }

@@ -4,6 +4,7 @@ package containers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -32,7 +33,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	if os.Getuid() != 0 {
-		return fmt.Errorf("these tests start container engines, which takes root; run `make e2e`")
+		return errors.New("these tests start container engines, which takes root; run `make e2e`")
 	}
 	if probeFolder, err = os.MkdirTemp("", "probe"); err != nil {
 		return err
@@ -193,7 +194,8 @@ func (e *engine) containers() (ids []string) {
 func (e *engine) home(servers string) *harness.Home {
 	e.t.Helper()
 	h := harness.NewHome(e.t, harness.Config{})
-	h.Env = append(h.Env, e.env...)
+	makesPodmanRemote := func(entry string) bool { return strings.HasPrefix(entry, "CONTAINER_HOST=") }
+	h.Env = append(slices.DeleteFunc(h.Env, makesPodmanRemote), e.env...)
 	e.configure(h, servers)
 	return h
 }

@@ -60,7 +60,8 @@ func TestTheLockDownFromInside(t *testing.T) {
 		harness.Check(t, os.Mkdir(folder, 0o700))
 		harness.Check(t, os.Chown(folder, 1234, 1234))
 		harness.Check(t, os.Link(filepath.Join(probeFolder, "probe"), filepath.Join(folder, "other")))
-		h.Run("add", "open", "--image", image, "--runtime", e.runtime, "-v", "./my notes, all:/notes", "-v", folder+":/view:ro", "--read-only=false",
+		// With no runtime, it gets the one that answers.
+		h.Run("add", "open", "--image", image, "-v", "./my notes, all:/notes", "-v", folder+":/view:ro", "--read-only=false",
 			"--memory", "1g", "--cpus", "0.5", "--pids", "99", "--user", "1234:1234", "--entrypoint", "/view/other", "--", "-x")
 		p = connect(h, "open")
 		wantIn(t, p.ask("read", "/proc/self/status"), "Uid:\t1234", "CapBnd:\t0000000000000000")

@@ -49,6 +49,9 @@ func NewHome(t testing.TB, config Config) *Home {
 		"PATCHBAY_SECRETS=file",
 		"PATCHBAY_OSV=off",
 		"PATCHBAY_REGISTRY=off",
+		// So that no entry with an image reaches the machine's own engines.
+		"DOCKER_HOST=unix://" + filepath.Join(user, "no-engine"),
+		"CONTAINER_HOST=unix://" + filepath.Join(user, "no-engine"),
 		"LANG=en_US.UTF-8",
 	}}
 	for _, name := range inherited {

@@ -1,19 +1,14 @@
 package entry
 
 import (
-	"path/filepath"
 	"testing"
 
-	"patchbay/e2e/harness"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/windowtest"
 )
 
 func TestAContainerIsAddedTestedAndEdited(t *testing.T) {
-	home := harness.NewHome(t, harness.Config{})
-	home.Env = append(home.Env, "DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "s"))
-	home.Start("serve")
-	r := &rig{Screen: windowtest.New(t, home.API), t: t, home: home}
+	r := newRig(t, "")
 	r.add()
 	r.Press("Container")
 	r.Press("Add server")
