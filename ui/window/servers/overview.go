@@ -29,6 +29,7 @@ type overview struct {
 	figures     *figures
 	facts       *kit.Facts
 	logOut      *kit.Button
+	remove      *kit.Button
 
 	server   api.Server
 	endpoint string
@@ -42,9 +43,9 @@ func newOverview(env *kit.Env, actions *actions, showLog func()) *overview {
 		notices: kit.NewNotices(), description: kit.NewParagraph("").Selectable(), figures: newFigures(), facts: kit.NewFacts(),
 	}
 	o.logOut = kit.NewButton("Log out", theme.LogoutIcon(), func() { actions.logOut(o.server.Name) })
-	remove := kit.NewButton("Remove…", theme.DeleteIcon(), func() { entry.Remove(env, o.server.Name) })
+	o.remove = kit.NewButton("Remove…", theme.DeleteIcon(), func() { entry.Remove(env, o.server.Name) })
 	o.content = kit.Scroll(kit.Inset(2*kit.Gap, kit.Margin, kit.Column(2*kit.Gap,
-		o.notices, o.description, o.figures.content, o.facts, kit.Row(kit.Gap, o.logOut, remove))))
+		o.notices, o.description, o.figures.content, o.facts, kit.Row(kit.Gap, o.logOut, o.remove))))
 	return o
 }
 
@@ -54,6 +55,9 @@ func (o *overview) Show(server api.Server) {
 	moved := o.stopPolling == nil || server.Name != o.server.Name || server.State != o.server.State
 	if server.Name != o.server.Name {
 		o.figures.show(api.Stats{})
+		if canvas := o.env.Frame.Canvas(); canvas.Focused() == o.remove { // Else a held Enter would remove one server after another.
+			canvas.Unfocus()
+		}
 	}
 	o.server = server
 	changed := o.notices.Set(o.allNotices()...)

@@ -205,3 +205,14 @@ func TestAServerJustSavedIsShownOnceAStatusHasIt(t *testing.T) {
 	s.home.WriteConfig(harness.Config{Servers: harness.Greeters(t, "alpha", "beta")})
 	s.WaitForText("/mcp/beta")
 }
+
+func TestEnterAfterARemovalSparesTheNextServer(t *testing.T) {
+	s := open(t, harness.Greeters(t, "alpha", "beta"))
+	s.Env.Focus(s.detail.overview.remove)
+	s.Key(fyne.KeyReturn)
+	s.Press("Remove")
+	s.WaitForText("/mcp/beta")
+	if s.Key(fyne.KeyReturn); s.Env.HasDialog() {
+		t.Errorf("the window shows %q", s.Texts())
+	}
+}
