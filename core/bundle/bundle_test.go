@@ -24,7 +24,7 @@ import (
 type file = registrytest.File
 
 const manifest = `{"manifest_version": "0.3", "name": "notes", "version": "1.0.0", "server": {"type": "binary", "mcp_config": {
-	"command": "server/notes", "args": ["--port", 80], "env": {"A": "1"},
+	"command": "server/notes", "args": ["--port", 80.0], "env": {"A": "1"},
 	"platform_overrides": {"win32": {"args": []}, "darwin": {"env": {"B": "2"}}}}}}`
 
 func link(name, target string) file { return file{Name: name, Text: target, Mode: fs.ModeSymlink} }

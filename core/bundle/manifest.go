@@ -73,7 +73,7 @@ func (o *Options) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Text is a string, or a number or boolean as it is spelled.
+// Text is a string, or else a number or a boolean in words and digits.
 type Text string
 
 // UnmarshalJSON refuses a list or an object.
@@ -81,7 +81,7 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	if strings.ContainsAny(string(data[:1]), `"n[{`) {
 		return json.Unmarshal(data, (*string)(t))
 	}
-	*t = Text(data)
+	*t = Text(strings.TrimSuffix(string(data), ".0")) // To the format's own library, 10.0 is 10.
 	return nil
 }
 

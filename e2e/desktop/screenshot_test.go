@@ -16,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"patchbay/core/api"
+	"patchbay/core/registry/registrytest"
 	"patchbay/e2e/harness"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/windowtest"
@@ -131,6 +132,7 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		s.WaitForText(page.shows)
 		s.Capture(page.name)
 	}
+	captureCatalog(t, s, home)
 	captureApproval(t, s, home)
 	if *screenshots == "" {
 		return
@@ -157,6 +159,22 @@ func captureApproval(t *testing.T, s *windowtest.Screen, home *harness.Home) {
 	s.Press("Refused")
 	s.WaitForText("Correlation")
 	s.Capture("activity-refused")
+}
+
+// captureCatalog searches a local registry.
+func captureCatalog(t *testing.T, s *windowtest.Screen, home *harness.Home) {
+	t.Helper()
+	config, err := os.ReadFile(home.Dir.Config())
+	harness.Check(t, err)
+	home.WriteConfigText(strings.Replace(string(config), "{", `{"registry": {"url": "`+registrytest.New(t).PublishSamples().URL+`"},`, 1))
+	s.Env.Go(api.Place{Pane: api.PaneCatalog})
+	s.Type("Search by name, such as github or postgres", "example")
+	s.Press("Search")
+	s.WaitForText("Deprecated")
+	s.Capture("catalog")
+	s.Press("com.example/weather-mcp")
+	s.WaitForText("npx -y")
+	s.Capture("catalog-form")
 }
 
 // awaitStillScreen waits until several looks in a row find the same picture.

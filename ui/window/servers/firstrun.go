@@ -20,11 +20,12 @@ func newFirstRun(env *kit.Env) *firstRun {
 	const width = 620
 	f := &firstRun{editors: editors.NewSection(env)}
 	add := kit.NewButton("Add a server", theme.ContentAddIcon(), func() { env.Go(api.Place{Pane: api.PaneAdd}) }).Primary()
+	browse := kit.NewButton("Search the catalog", nil, func() { env.Go(api.Place{Pane: api.PaneCatalog}) })
 	f.welcome = kit.Scroll(kit.Inset(kit.Margin, kit.Margin, kit.Centred(width, kit.Column(kit.Margin,
 		kit.Column(6,
 			kit.NewLine("Welcome to Patchbay").Title(),
 			kit.NewParagraph("List your MCP servers here once, and every editor gets them all through one address.").Muted()),
-		kit.Card(kit.Setting("No servers yet", kit.NewParagraph("Paste a command line, a URL, or the JSON block from a server's README."), add)),
+		kit.Card(kit.Setting("No servers yet", kit.NewParagraph("Paste a command line, a URL, or the JSON block from a server's README."), browse, add)),
 		f.editors.Content()))))
 	f.unreadable = kit.NewEmpty(theme.FileIcon(), "No servers could be read", "They appear as soon as the config file is mended and saved.",
 		kit.NewButton("Open Settings", nil, func() { env.Go(api.Place{Pane: api.PaneSettings}) }))
