@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 
 	_ "modernc.org/sqlite" // The driver, which has FTS5.
@@ -25,6 +26,7 @@ type Index struct {
 	mu     sync.Mutex
 	db     *sql.DB
 	rows   map[string]row
+	lastID int64
 	closed bool
 }
 
@@ -33,17 +35,11 @@ type row struct {
 	definition wire.Value
 }
 
-const (
-	schema = `CREATE VIRTUAL TABLE tools USING fts5(exposed UNINDEXED, name, server, description, parameters, tokenize = 'porter unicode61')`
-	// The weights are those of the columns, in order.
-	ranking = `SELECT exposed FROM tools WHERE tools MATCH ? ORDER BY bm25(tools, 0, 4, 2, 1, 0.5), exposed LIMIT ?`
-)
-
 // Find returns at most limit of the tools, the best match first. Any text is a
 // query. Only the tools that differ from those of the last Find are indexed anew.
 func (x *Index) Find(ctx context.Context, tools []Tool, query string, limit int) ([]Tool, error) {
-	expression := matchExpression(query)
-	if expression == "" || len(tools) == 0 {
+	terms := termsOf(query)
+	if len(terms) == 0 || len(tools) == 0 {
 		return nil, nil
 	}
 	byName := make(map[string]Tool, len(tools))
@@ -60,7 +56,7 @@ func (x *Index) Find(ctx context.Context, tools []Tool, query string, limit int)
 	var found []Tool
 	err := x.updateLocked(ctx, byName)
 	if err == nil {
-		found, err = x.rankLocked(ctx, byName, expression, limit)
+		found, err = x.rankLocked(ctx, tools, terms, limit)
 	}
 	if err != nil || x.closed {
 		x.releaseLocked()
@@ -92,8 +88,12 @@ func (x *Index) openLocked(ctx context.Context) (err error) {
 	}
 	x.db.SetMaxOpenConns(1)
 	x.rows = map[string]row{}
-	_, err = x.db.ExecContext(ctx, schema)
-	return err
+	for _, f := range fields {
+		if _, err := x.db.ExecContext(ctx, f.sql(`CREATE VIRTUAL TABLE %s USING fts5(words, tokenize = 'porter unicode61')`)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *Index) updateLocked(ctx context.Context, tools map[string]Tool) error {
@@ -115,44 +115,38 @@ func (x *Index) updateLocked(ctx context.Context, tools map[string]Tool) error {
 		if isCurrent(old, tools[name]) {
 			continue
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM tools WHERE rowid = ?`, old.id); err != nil {
+		if err := x.deleteLocked(ctx, tx, name); err != nil {
 			return err
 		}
-		delete(x.rows, name)
 	}
 	for name, tool := range tools {
 		if _, indexed := x.rows[name]; indexed {
 			continue
 		}
-		if x.rows[name], err = insert(ctx, tx, tool); err != nil {
+		if err := x.insertLocked(ctx, tx, tool); err != nil {
 			return err
 		}
 	}
 	return tx.Commit()
 }
 
-func insert(ctx context.Context, tx *sql.Tx, tool Tool) (row, error) {
-	text := textOf(tool)
-	result, err := tx.ExecContext(ctx, `INSERT INTO tools VALUES (?, ?, ?, ?, ?)`, tool.Name, text.name, text.server, text.description, text.parameters)
-	if err != nil {
-		return row{}, err
+func (x *Index) insertLocked(ctx context.Context, tx *sql.Tx, tool Tool) error {
+	x.lastID++
+	x.rows[tool.Name] = row{x.lastID, tool.Definition}
+	for _, f := range fields {
+		if _, err := tx.ExecContext(ctx, f.sql(`INSERT INTO %s (rowid, words) VALUES (?, ?)`), x.lastID, strings.Join(words(f.text(tool)), " ")); err != nil {
+			return err
+		}
 	}
-	id, err := result.LastInsertId()
-	return row{id, tool.Definition}, err
+	return nil
 }
 
-func (x *Index) rankLocked(ctx context.Context, tools map[string]Tool, expression string, limit int) (found []Tool, err error) {
-	rows, err := x.db.QueryContext(ctx, ranking, expression, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
-			return nil, err
+func (x *Index) deleteLocked(ctx context.Context, tx *sql.Tx, name string) error {
+	for _, f := range fields {
+		if _, err := tx.ExecContext(ctx, f.sql(`DELETE FROM %s WHERE rowid = ?`), x.rows[name].id); err != nil {
+			return err
 		}
-		found = append(found, tools[name])
 	}
-	return found, rows.Err()
+	delete(x.rows, name)
+	return nil
 }

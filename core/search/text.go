@@ -12,23 +12,30 @@ import (
 const (
 	maxText       = 8 << 10
 	maxDepth      = 8
-	maxQueryWords = 64
+	maxQueryWords = 32
 )
 
-// text is what is indexed of a tool, as words with spaces between.
-type text struct{ name, server, description, parameters string }
-
-func textOf(tool Tool) text {
-	var parameters strings.Builder
-	describeSchema(&parameters, tool.Definition.Get("inputSchema"), 0)
-	spaced := func(text string) string { return strings.Join(words(text), " ") }
-	return text{
-		name:        spaced(tool.Definition.Get("name").Text() + " " + tool.Definition.Get("title").Text()),
-		server:      spaced(tool.Server),
-		description: spaced(tool.Definition.Get("description").Text()),
-		parameters:  spaced(parameters.String()),
-	}
+// field is a part of a tool, with a table of its own. In one table, BM25 would
+// count a long schema against a match in the name.
+type field struct {
+	table  string
+	weight float64
+	text   func(Tool) string
 }
+
+var fields = []field{
+	{"names", 1, func(t Tool) string { return t.Definition.Get("name").Text() + " " + t.Definition.Get("title").Text() }},
+	{"servers", 1, func(t Tool) string { return t.Server }},
+	{"descriptions", 1, func(t Tool) string { return t.Definition.Get("description").Text() }},
+	{"parameters", 0.4, func(t Tool) string {
+		var text strings.Builder
+		describeSchema(&text, t.Definition.Get("inputSchema"), 0)
+		return text.String()
+	}},
+}
+
+// sql puts the field's table in a statement.
+func (f field) sql(statement string) string { return strings.ReplaceAll(statement, "%s", f.table) }
 
 // describeSchema writes the names, descriptions and choices of parameters, and none of JSON Schema's own words.
 func describeSchema(out *strings.Builder, schema wire.Value, depth int) {
@@ -79,15 +86,4 @@ func split(word string) (parts []string) {
 // isUnspaced picks scripts that put no space between words, where each character counts as one.
 func isUnspaced(r rune) bool {
 	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
-}
-
-// matchExpression asks for any of a query's words. Each is quoted and holds no quote, so none is FTS5's syntax.
-func matchExpression(query string) string {
-	var terms []string
-	for _, word := range words(query) {
-		if term := `"` + word + `"`; len(terms) < maxQueryWords && !slices.Contains(terms, term) {
-			terms = append(terms, term)
-		}
-	}
-	return strings.Join(terms, " OR ")
 }

@@ -1,0 +1,202 @@
+package profiles
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+const (
+	serversTab = iota
+	toolsTab
+	clientsTab
+)
+
+// detail is the chosen profile. Each switch takes effect at once.
+type detail struct {
+	*pane
+	content, searchRow, toolbar *fyne.Container
+	name, cost, users, empty    *kit.Label
+	problem                     *kit.Notices
+	rename                      *kit.Button
+	search                      *kit.Toggle
+	tabs                        *kit.Tabs
+	query                       *kit.Entry
+	rows                        *switchList
+
+	profile api.Profile
+}
+
+func newDetail(p *pane) *detail {
+	d := &detail{
+		pane: p, name: kit.NewLine("").Title(), cost: kit.NewLine("").Muted(), users: kit.NewLine("").Muted(), empty: kit.NewParagraph("").Muted(),
+		problem: kit.NewNotices(), rows: newSwitchList(),
+	}
+	d.rename = kit.NewButton("Rename…", nil, func() { p.askForRename(d.profile.Name) })
+	d.search = kit.NewToggle(func(on bool) { d.change(api.ProfileChange{Search: &on}) })
+	d.searchRow = kit.Card(kit.Setting("Tool search", kit.NewParagraph("The model finds tools as it needs them, in place of reading them all.").Muted().Small(), d.search))
+	d.tabs = kit.NewTabs(func(int) {
+		d.showRows(true)
+		p.reload() // A new token comes with no new status.
+	}, "Servers", "Tools", "Clients")
+	d.query = kit.NewSearch("Search tools", func(string) { d.showRows(true) })
+	d.rows.Follow(d.query)
+	d.toolbar = kit.Row(kit.Gap, kit.Grow(d.query), kit.NewButton("Patterns…", nil, func() { p.askForPatterns(d.profile) }))
+	title := kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, kit.Grow(d.name), d.rename, kit.NewButton("Delete…", nil, func() { p.askToDelete(d.profile) })))
+	d.content = kit.Pad(2*kit.Gap, kit.Margin, kit.Gap, kit.Margin,
+		kit.Above(kit.Gap, kit.Column(2, title, d.cost, d.users), d.problem, d.searchRow, d.tabs, d.toolbar, d.empty, d.rows.List))
+	return d
+}
+
+func (d *detail) focusSearch() {
+	d.tabs.Choose(toolsTab)
+	d.env.Focus(d.query)
+}
+
+func (d *detail) show(profile api.Profile) {
+	isOther := profile.Name != d.profile.Name
+	d.profile = profile
+	d.name.SetText(profile.Name)
+	d.cost.SetText(costOf(profile))
+	if len(profile.Clients) == 0 {
+		d.users.SetText("No client uses it yet")
+	} else {
+		d.users.SetText("Used by " + strings.Join(profile.Clients, ", "))
+	}
+	if profile.Error == "" {
+		d.problem.Set()
+	} else {
+		d.problem.Set(kit.Notice{Tone: kit.ToneBad, Title: "Its clients can use nothing until the config file is mended", Detail: profile.Error})
+	}
+	d.search.Set(profile.Search)
+	kit.SetVisible(d.searchRow, profile.Error == "")
+	kit.SetEnabled(d.rename, profile.Error == "")
+	d.showRows(isOther)
+}
+
+func costOf(profile api.Profile) string {
+	tools, tokens := kit.Count(profile.Allowed.Tools, "tool"), "about "+kit.Count(profile.Listed.Tokens, "token")
+	switch {
+	case profile.Error != "":
+		return tools
+	case profile.Search:
+		return tools + " by search · " + tokens + " in place of " + kit.Number(profile.Allowed.Tokens)
+	}
+	return tools + " · " + tokens
+}
+
+func (d *detail) showRows(fromTop bool) {
+	var items []item
+	var ifEmpty string
+	switch tab := d.tabs.Chosen(); {
+	case tab == clientsTab:
+		items, ifEmpty = d.clientItems(), "There are no clients yet. Connect one under Editors."
+	case d.profile.Error != "":
+	case tab == serversTab:
+		items = d.serverItems()
+	case len(d.state.tools) == 0:
+		ifEmpty = "Its servers offer no tools."
+	default:
+		items, ifEmpty = d.toolItems(), "No tool matches."
+	}
+	d.empty.SetText(ifEmpty)
+	kit.SetVisible(d.empty, len(items) == 0)
+	kit.SetVisible(d.toolbar, d.tabs.Chosen() == toolsTab && d.profile.Error == "")
+	d.rows.set(items)
+	if fromTop {
+		d.rows.UnselectAll()
+		d.rows.ScrollToTop()
+	}
+	d.content.Refresh()
+}
+
+func (d *detail) change(change api.ProfileChange) {
+	name := d.profile.Name
+	d.apply(func(ctx context.Context) (api.Profiles, error) { return d.env.Gateway.ChangeProfile(ctx, name, change) })
+}
+
+func (d *detail) serverItems() []item {
+	all := d.profile.Servers == nil
+	items := []item{{
+		name: "All servers", detail: "Also those that you add later", on: all,
+		request: func(on bool) { d.change(api.ProfileChange{AllServers: &on}) },
+	}}
+	add := func(name, detail string) {
+		items = append(items, item{name: name, detail: detail, on: all || slices.Contains(d.profile.Servers, name), request: func(on bool) {
+			if on {
+				d.change(api.ProfileChange{AddServers: []string{name}})
+			} else {
+				d.change(api.ProfileChange{DropServers: []string{name}})
+			}
+		}})
+	}
+	for _, server := range d.servers {
+		if server.Enabled {
+			add(server.Name, kit.Count(server.Tools, "tool"))
+		} else {
+			add(server.Name, "Switched off for everyone")
+		}
+	}
+	for _, name := range d.profile.Servers {
+		if !slices.ContainsFunc(d.servers, func(server api.Server) bool { return server.Name == name }) {
+			add(name, "There is no server of this name")
+		}
+	}
+	return items
+}
+
+func (d *detail) toolItems() (items []item) {
+	profile, query := d.profile.Name, kit.NewQuery(d.query.Text)
+	for _, tool := range d.state.tools {
+		if !query.Matches(strings.ToLower(tool.ExposedName + "\n" + tool.Description)) {
+			continue
+		}
+		items = append(items, item{
+			name: tool.ExposedName, detail: tool.Description, note: kit.Count(tool.Tokens, "token"), on: tool.Enabled,
+			request: func(on bool) {
+				d.apply(func(ctx context.Context) (api.Profiles, error) {
+					return d.env.Gateway.SwitchProfileTool(ctx, profile, tool.ExposedName, on)
+				})
+			},
+		})
+	}
+	return items
+}
+
+func (d *detail) clientItems() (items []item) {
+	profile := d.profile.Name
+	for _, client := range d.state.Clients {
+		bind := func(to string) {
+			d.apply(func(ctx context.Context) (api.Profiles, error) { return d.env.Gateway.Bind(ctx, client.Name, to) })
+		}
+		it := item{name: client.Name, detail: standing(client, profile), on: client.Profile == profile, request: func(on bool) {
+			if on {
+				bind(profile)
+				return
+			}
+			d.env.Confirm("Let "+client.Name+" use everything?", "With no profile it gets every server and every tool.", "Allow everything", func() { bind("") })
+		}}
+		if !client.HasToken {
+			it.note = "Not connected"
+		}
+		items = append(items, it)
+	}
+	return items
+}
+
+func standing(client api.ProfileClient, shown string) string {
+	switch {
+	case client.Error != "":
+		return "Can use nothing: " + client.Error
+	case client.Profile == "":
+		return "Has no profile, and may use everything"
+	case client.Profile == shown:
+		return "Uses this profile"
+	}
+	return "Uses the profile " + client.Profile
+}
