@@ -10,6 +10,7 @@ const (
 	PaneEdit     Pane = "edit"
 	PaneCatalog  Pane = "catalog"
 	PaneEditors  Pane = "editors"
+	PaneProfiles Pane = "profiles"
 	PaneRules    Pane = "rules"
 	PaneActivity Pane = "activity"
 	PaneLogs     Pane = "logs"

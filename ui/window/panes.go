@@ -15,6 +15,7 @@ import (
 	"patchbay/ui/window/entry"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/logs"
+	"patchbay/ui/window/profiles"
 	"patchbay/ui/window/registry"
 	"patchbay/ui/window/review"
 	"patchbay/ui/window/rules"
@@ -34,6 +35,7 @@ var destinations = []destination{
 	{api.PaneServers, "Servers", theme.IconNameStorage, servers.New},
 	{api.PaneCatalog, "Catalog", theme.IconNameSearch, registry.New},
 	{api.PaneEditors, "Editors", theme.IconNameComputer, editors.New},
+	{api.PaneProfiles, "Profiles", theme.IconNameAccount, profiles.New},
 	{api.PaneRules, "Rules", theme.IconNameCheckButtonChecked, rules.New},
 	{api.PaneActivity, "Activity", theme.IconNameHistory, activity.New},
 	{api.PaneLogs, "Logs", theme.IconNameFileText, logs.New},

@@ -88,6 +88,9 @@ func factsOf(editor api.Editor, now time.Time) string {
 	if !editor.LastSeen.IsZero() {
 		facts = append(facts, "Seen "+kit.Ago(editor.LastSeen, now))
 	}
+	if editor.Profile != "" {
+		facts = append(facts, "Profile "+editor.Profile)
+	}
 	switch {
 	case !editor.HasEntry() || editor.Tools == nil:
 	case editor.ToolCap > 0:
