@@ -95,6 +95,9 @@ type Server struct {
 	// Prefix stands before the names of its tools and prompts on /mcp.
 	Prefix string `json:"prefix"`
 	PID    int    `json:"pid,omitzero"`
+	// Isolation is client, session or project, and empty for a shared server. The state above is that of the best of its Instances.
+	Isolation string     `json:"isolation,omitempty"`
+	Instances []Instance `json:"instances,omitempty"`
 	// Transport is empty for a remote server until it has been detected.
 	Transport Transport `json:"transport"`
 	// LoggedIn says that a stored login was in use when the server last started.
@@ -141,7 +144,9 @@ type LogLine struct {
 	Time time.Time `json:"time"`
 	// Source is stderr, stdout, mcp (a log notification) or patchbay.
 	Source string `json:"source"`
-	Text   string `json:"text"`
+	// Instance is the id of the isolated instance that the line is of. Text then begins with its name.
+	Instance int    `json:"instance,omitzero"`
+	Text     string `json:"text"`
 }
 
 // Logs is a run of lines, oldest first.

@@ -79,7 +79,6 @@ func setStatelessHeaders(header http.Header, revision wire.Revision, message wir
 	header.Del(mcp.HeaderSessionID)
 	header.Set(mcp.HeaderProtocolVersion, headerText(string(revision)))
 	header.Set(mcp.HeaderMethod, headerText(message.Method))
-	header.Set(wire.HeaderBridged, "true")
 	if name, ok := wire.HeaderText(wire.HeaderSubject(message.Method, message.Params)); ok {
 		header.Set(mcp.HeaderName, name)
 	}
@@ -96,6 +95,7 @@ func (b *bridge) do(ctx context.Context, method string, header http.Header, body
 		return nil, err
 	}
 	request.Header = header
+	request.Header.Set(wire.HeaderBridged, "true")
 	response, err := b.transport.RoundTrip(request)
 	switch {
 	case isUndelivered(err):

@@ -67,6 +67,8 @@ type Server struct {
 
 	Launch Launch
 
+	Isolation    Isolation
+	MaxInstances int
 	// Always keeps the server running; otherwise it starts when called.
 	Always bool
 	// A duration of 0 means never.
@@ -95,6 +97,7 @@ type Server struct {
 	places map[string]textfile.Position
 	// givenSecrets come before the store's.
 	givenSecrets map[string]string
+	project      string
 }
 
 // Launch is all that a running instance was made from. The instance restarts

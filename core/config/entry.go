@@ -24,6 +24,7 @@ type Entry struct {
 	Headers     map[string]string
 	Description string
 	Disabled    bool
+	Isolation   Isolation
 }
 
 // entryJSON is an Entry as the file spells and orders it.
@@ -39,6 +40,7 @@ type entryJSON struct {
 	Env         map[string]string `json:"env,omitempty"`
 	Cwd         string            `json:"cwd,omitempty"`
 	Container   ContainerEntry    `json:"container,omitzero"`
+	Isolation   Isolation         `json:"isolation,omitempty"`
 }
 
 // encode returns the entry's value, or a *Problem with no place.
@@ -49,6 +51,7 @@ func (e Entry) encode() (json.RawMessage, error) {
 	value, err := Marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
 		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd, Image: e.Image, Build: e.Build, Container: e.Container,
+		Isolation: e.Isolation,
 	})
 	if err != nil {
 		return nil, err

@@ -17,6 +17,10 @@ type Variables struct {
 	// Secret reads ${secret:NAME}. Its error may have a Hint method, and matches
 	// fs.ErrNotExist for a name that is not set. If it is nil, none can be read.
 	Secret func(name string) (string, error)
+
+	// project is the value of ${workspaceFolder}, which is escaped inURL.
+	project string
+	inURL   bool
 }
 
 // maxDefaultDepth bounds defaults within defaults, each of which is scanned anew.
@@ -96,6 +100,9 @@ func (v Variables) substitute(reference string, depth int) (string, *Problem) {
 		}
 		return value, problem
 	}
+	if value, ok := v.projectVariable(head); ok {
+		return value, nil
+	}
 	if problem := unavailable(head); problem != nil {
 		return "", problem
 	}
@@ -171,8 +178,8 @@ func unavailable(head string) *Problem {
 		}
 	case kind == "workspaceFolder", kind == "workspaceFolderBasename", kind == "workspaceRoot":
 		return &Problem{
-			Message: "${" + kind + "} has no value here, since one server is shared by all editors and projects",
-			Hint:    "Write the folder's path instead.",
+			Message: "${" + kind + "} has no value, since the server does not run once for each project",
+			Hint:    `Add "isolation": "project", or write the folder's path instead.`,
 		}
 	}
 	return nil

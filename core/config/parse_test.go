@@ -242,7 +242,6 @@ func TestWarnings(t *testing.T) {
 		`"enabled": false`:       `mean "disabled"`,
 		`"protocol": "new"`:      `"auto" is used`,
 		`"tools": ["*", "read"]`: "ignored",
-		`"isolation": "client"`:  "no effect",
 	} {
 		server := parseEntry(t, `{"command": "x", `+setting+"}")
 		wantWarning(t, server.Warnings, 2, cause)

@@ -17,7 +17,7 @@ func (r *resolver) remote(written Remote) *Remote {
 	for _, text := range remote.texts() {
 		*text = r.expand(*text)
 	}
-	remote.URL = strings.TrimSpace(remote.URL)
+	remote.URL = strings.TrimSpace(r.address(written.URL))
 	if address, err := url.Parse(remote.URL); err != nil || !isWeb(address) {
 		r.fail(written.URL, &Problem{Message: urlFault, Hint: "Check the variables in it. " + urlHint})
 	}

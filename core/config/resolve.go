@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,9 @@ func (s Server) Resolve(v Variables) (Launch, error) {
 		return Launch{}, s.Problem
 	}
 	v.Secret = s.secrets(v.Secret)
+	if s.Isolation == PerProject {
+		v.project = cmp.Or(s.project, v.Home) // An entry that is only being checked has no project.
+	}
 	r := &resolver{server: s, variables: v}
 	launch := s.Launch
 	if s.Launch.Remote != nil {
@@ -32,9 +36,9 @@ func (s Server) Resolve(v Variables) (Launch, error) {
 	}
 	launch.Args = nil
 	for _, arg := range s.Launch.Args {
-		launch.Args = append(launch.Args, r.expand(arg))
+		launch.Args = append(launch.Args, r.argument(arg))
 	}
-	launch.Cwd = absolute(r.expand(s.Launch.Cwd), v.Home)
+	launch.Cwd = absolute(r.expand(s.Launch.Cwd), cmp.Or(v.project, v.Home))
 	if launch.Container != nil {
 		launch.Container = r.container(*launch.Container, launch.Cwd)
 	}

@@ -53,7 +53,6 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 	disabledKey:   func(r *serverReader, m jsonc.Member) { r.server.Disabled = r.boolean(m) },
 	"description": func(r *serverReader, m jsonc.Member) { r.server.Description = r.text(m) },
 	"start":       (*serverReader).start,
-	"isolation":   (*serverReader).isolation,
 	"tools":       (*serverReader).tools,
 
 	IncludeToolsKey: (*serverReader).includeTools,
@@ -61,6 +60,9 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 	policyKey:       (*serverReader).policy,
 	"expectedTools": (*serverReader).expectedTools,
 	"onDrift":       (*serverReader).onDrift,
+
+	IsolationKey:   (*serverReader).isolation,
+	"maxInstances": (*serverReader).maxInstances,
 
 	"idleTimeout":    (*serverReader).idleTimeout,
 	"timeout":        func(r *serverReader, m jsonc.Member) { r.server.Timeout = r.duration(m) },
@@ -79,6 +81,7 @@ func readServer(doc *jsonc.Document, entry jsonc.Member) Server {
 		ConnectTimeout: defaultConnectTimeout,
 		HealthInterval: defaultHealthInterval,
 		MaxFailures:    defaultMaxFailures,
+		MaxInstances:   defaultMaxInstances,
 		places:         map[string]textfile.Position{},
 	}}
 	r.remote = Remote{StrictRedirects: true, OAuth: OAuth{Grant: GrantAuthorizationCode}}
@@ -96,6 +99,7 @@ func (r *serverReader) read(entry jsonc.Member) {
 	for member := range r.settings(entry.Value) {
 		r.key(member)
 	}
+	r.finishIsolation(entry.Value)
 	switch {
 	case r.container.hasSource():
 		r.finishContainer(entry.Value)
@@ -243,12 +247,6 @@ func (r *serverReader) start(m jsonc.Member) {
 	start := r.keyword(m)
 	if r.server.Always = start == "always"; !r.server.Always && start != "lazy" {
 		r.fail(m.Value, `"start" must be "lazy" or "always"`, `"lazy" starts the server when it is called.`)
-	}
-}
-
-func (r *serverReader) isolation(m jsonc.Member) {
-	if r.keyword(m) != "shared" {
-		r.warnNoEffect(m)
 	}
 }
 

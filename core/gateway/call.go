@@ -169,7 +169,7 @@ func (x *exchange) seek(kind server.Kind, name string) (err error) {
 		if x.server == nil && !x.mayOffer(s, kind, name) {
 			continue
 		}
-		if failure := s.Seek(x.ctx, x.client.Name, kind, name); failure != nil {
+		if failure := s.Seek(x.ctx, x.caller(), kind, name); failure != nil {
 			err = blame(s, failure)
 		}
 	}

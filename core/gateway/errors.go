@@ -60,7 +60,7 @@ func statelessStatus(code int) int {
 // blame puts what kept a server from answering in words for the editor and its
 // person. An error that is already fit for them stays as it is.
 func blame(s *server.Server, err error) error {
-	if _, fit := errors.AsType[*wire.Error](err); fit || errors.Is(err, errDropped) {
+	if _, fit := errors.AsType[*wire.Error](err); fit || errors.Is(err, errDropped) || errors.Is(err, errAskRoots) {
 		return err
 	}
 	code, hint := wire.CodeUnavailable, ""
@@ -72,6 +72,10 @@ func blame(s *server.Server, err error) error {
 		code, hint = wire.CodeTimeout, " If it needs longer, raise its timeout in Patchbay's config."
 	case errors.Is(err, upstream.ErrBusy), errors.Is(err, wire.ErrTooLarge):
 		code = wire.CodeLimit
+	case errors.Is(err, server.ErrManyInstances):
+		code, hint = wire.CodeLimit, " Try again when a call has ended, or raise maxInstances in Patchbay's config."
+	case errors.Is(err, server.ErrWorkspace):
+		hint = " Open a folder in the editor, or add ?project=/the/folder to Patchbay's URL in the editor's settings."
 	case errors.Is(err, server.ErrDisabled):
 		hint = " Switch it on in Patchbay's tray menu, or with `patchbay enable`."
 	}

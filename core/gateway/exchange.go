@@ -24,6 +24,8 @@ type exchange struct {
 	errorCode int
 	trail     trail
 	clearance clearance
+	// roots is a stateless editor's answer to Patchbay's own roots/list, or empty if it gave none.
+	roots wire.Value
 }
 
 type era int
@@ -89,6 +91,9 @@ func (v *visit) answer(s *session, request wire.Message, out *reply) (status int
 	}
 	began := time.Now()
 	frame, err := x.dispatch()
+	if errors.Is(err, errAskRoots) { // The call has not begun, so there is nothing to record.
+		return http.StatusOK, x.askForRoots()
+	}
 	if err != nil {
 		if x.ctx.Err() != nil {
 			err = context.Cause(x.ctx)
@@ -109,6 +114,9 @@ func (v *visit) answer(s *session, request wire.Message, out *reply) (status int
 
 func (x *exchange) dispatch() (wire.Frame, error) {
 	if err := x.checkProfile(); err != nil {
+		return nil, err
+	}
+	if err := x.takeRoots(); err != nil {
 		return nil, err
 	}
 	m, known := methods[x.request.Method]

@@ -132,7 +132,7 @@ func (x *exchange) setLogLevel() (wire.Frame, error) {
 	x.session.level = level
 	x.session.mu.Unlock()
 	for _, s := range x.reachable() {
-		if conn := s.Running(); conn != nil {
+		for _, conn := range s.Running(x.caller()) {
 			conn.WantLogs(level)
 		}
 	}

@@ -27,9 +27,9 @@ func (x *exchange) list(kind server.Kind) (wire.Frame, error) {
 	case x.server != nil:
 		return x.listOne(kind)
 	case x.session.stateless():
-		return x.result(x.view().statelessResults[kind]())
+		return x.result(x.viewOf(kind).statelessResults[kind]())
 	default:
-		return x.result(x.view().handshakeResults[kind]())
+		return x.result(x.viewOf(kind).handshakeResults[kind]())
 	}
 }
 
@@ -37,10 +37,10 @@ func (x *exchange) awaitLists(kind server.Kind) {
 	ctx, cancel := context.WithTimeout(x.ctx, listPatience)
 	defer cancel()
 	for _, s := range x.reachable() {
-		s.PrepareList(kind)
+		s.PrepareList(x.caller(), kind)
 	}
 	for _, s := range x.reachable() {
-		s.AwaitList(ctx, kind)
+		s.AwaitList(ctx, x.caller(), kind)
 	}
 }
 
@@ -51,6 +51,9 @@ func (x *exchange) listOne(kind server.Kind) (wire.Frame, error) {
 		return nil, blame(x.server, &server.Failure{Message: status.Error, Hint: status.Hint})
 	}
 	result := catalog.List(kind).Result
+	if own := x.server.OwnResources(x.caller()); own != nil && kind == server.Resources {
+		result = own.Result
+	}
 	if !x.session.stateless() && x.hello().Revision.Stateless() {
 		if result = unstamp(result); kind == server.Tools {
 			result = result.With(kind.Field(), result.Get(kind.Field()).Map(toolForHandshakeEra))

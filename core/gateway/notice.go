@@ -13,9 +13,11 @@ import (
 // CatalogChanged has Run compare the lists with those that it last announced.
 func (g *Gateway) CatalogChanged() { wait.Wake(g.changed) }
 
-// HasOpenStream reports whether any of a client's sessions is listening.
-func (g *Gateway) HasOpenStream(client string) bool {
-	return slices.ContainsFunc(g.sessions.all(), func(s *session) bool { return s.client.Name == client && s.mailbox.isAttached() })
+// HasOpenStream reports whether a session, or with none named any of a client's, is listening.
+func (g *Gateway) HasOpenStream(who server.Identity) bool {
+	return slices.ContainsFunc(g.sessions.all(), func(s *session) bool {
+		return s.client.Name == who.Client && (who.Session == "" || who.Session == s.id) && s.mailbox.isAttached()
+	})
 }
 
 // outlook is what every client is shown at one moment.
@@ -75,7 +77,7 @@ func changedScopes(before, after *view, kind server.Kind) map[string]bool {
 }
 
 // Notice gives a server's message that belongs to no call to the sessions that may see it.
-func (g *Gateway) Notice(from *server.Server, notice upstream.Notice) {
+func (g *Gateway) Notice(from *server.Server, instance server.Instance, notice upstream.Notice) {
 	if notice.Question != nil && notice.To == (upstream.Owner{}) {
 		g.askPerson(from, "", notice.Question)
 		return
@@ -83,15 +85,19 @@ func (g *Gateway) Notice(from *server.Server, notice upstream.Notice) {
 	message := relabelled(notice.Event)
 	for _, s := range g.sessions.all() {
 		switch {
-		case !s.isAddressed(from, notice.To), !g.profileOf(s.client.Name).has(from):
+		case !s.isAddressed(from, notice.To), !g.profileOf(s.client.Name).has(from), !instance.Serves(s.identity()):
 		case notice.Question != nil:
 			if s.mailbox.isAttached() && notice.Question.Take() {
 				g.ask(s, from, notice.Question, message, s.mailbox.post)
 			}
+		case message.Method == wire.ResourcesChanged:
+			if slices.Contains(s.changes, message.Method) {
+				s.mailbox.keep(message)
+			}
 		case message.Method == wire.ResourceUpdated:
-			s.tellUpdate(from, message)
+			s.tellUpdate(from, instance, message)
 		case message.Method == wire.TaskChanged:
-			if _, watched := s.watches(from, upstream.Topic{TaskID: notice.Task.ID}); watched {
+			if _, watched := s.watches(instance, upstream.Topic{TaskID: notice.Task.ID}); watched {
 				s.mailbox.post(message)
 			}
 		case !s.stateless() && s.wants(message):

@@ -118,20 +118,23 @@ func (v *visit) accept(s *session, message wire.Message) {
 		s.cancelRequest(message.Params.Get("requestId"), message.Params.Get("reason").Text())
 	case wire.Progress:
 		s.report(message)
-	case wire.Initialized, wire.RootsChanged, wire.TaskStatus:
-		// These tell of one editor, and the server's process is shared.
+	case wire.RootsChanged:
+		s.followRoots()
+	case wire.Initialized, wire.TaskStatus:
+		// These tell of one editor, and the server's process may be shared.
 	default:
 		if _, isRequest := methods[message.Method]; !isRequest && v.server != nil {
-			v.passNotification(message)
+			v.passNotification(s, message)
 		}
 	}
 }
 
-func (v *visit) passNotification(message wire.Message) {
-	conn := v.server.Running()
-	if conn == nil || !mayNotify(v.server, message) || v.profile.mayEvade(message) {
+func (v *visit) passNotification(s *session, message wire.Message) {
+	conns := v.server.Running(s.caller())
+	if len(conns) != 1 || !mayNotify(v.server, message) || v.profile.mayEvade(message) {
 		return
 	}
+	conn := conns[0]
 	if !conn.Hello().Revision.Stateless() {
 		message = message.With("params", wire.WithoutMeta(message.Params, wire.StatelessMetaKeys...))
 	}

@@ -98,7 +98,7 @@ func (g *Gateway) confine(s *session) {
 		g.sessions.remove(s, p.noServer(s.scope))
 	default:
 		for _, held := range s.unwatchOutside(p) {
-			held.server.Unsubscribe(held.topic)
+			held.instance.Unsubscribe(held.topic)
 		}
 	}
 }

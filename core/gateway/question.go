@@ -18,7 +18,7 @@ const desertedAfter = 30 * time.Second
 
 var errUnreachable = wire.Errorf(wire.CodeNoOwner, "The editor that this request is for has no stream open to take it.")
 
-// asked is a question that an editor has been put, and whose it is.
+// asked is a question that an editor has been put, and whose it is. Patchbay's own are from nil.
 type asked struct {
 	*upstream.Question
 	from *server.Server
@@ -82,8 +82,12 @@ func (s *session) answer(response wire.Message) {
 	if !open {
 		return
 	}
+	if question.from == nil {
+		question.Answer(response)
+		return
+	}
 	// A stateless server gets its answers in a repeated call, which meets the gate as a whole.
-	if conn := question.from.Running(); conn == nil || !conn.Hello().Revision.Stateless() {
+	if conns := question.from.Running(s.caller()); conns == nil || !conns[0].Hello().Revision.Stateless() {
 		if refusal := withhold(question.from, response.Raw); refusal != nil {
 			question.Refuse(refusal)
 			return

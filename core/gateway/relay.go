@@ -42,6 +42,9 @@ func (f *flight) serverIsStateless() bool { return f.lease.Hello().Revision.Stat
 // relay is the one way by which an editor's request reaches a server.
 func (x *exchange) relay(to target) (wire.Frame, error) {
 	x.trail.target = to
+	if err := x.locateFirst(to); err != nil {
+		return nil, err
+	}
 	if err := x.clear(to); err != nil {
 		return nil, err
 	}
@@ -63,10 +66,10 @@ func (x *exchange) relay(to target) (wire.Frame, error) {
 func (x *exchange) takeOff(to target) (f *flight, err error) {
 	f = &flight{target: to, owner: x.session.owner}
 	if to.task == nil {
-		if f.lease, err = to.server.Acquire(x.ctx, x.client.Name); err != nil {
+		if f.lease, err = to.server.Acquire(x.ctx, x.caller()); err != nil {
 			return nil, err
 		}
-	} else if f.lease = to.server.AcquireRunning(); f.lease == nil {
+	} else if f.lease = to.server.AcquireRunning(x.caller(), to.task); f.lease == nil {
 		return nil, unknownTask(to.task.Name())
 	}
 	f.needsTask = f.needsTask && !f.serverIsStateless()
@@ -225,7 +228,7 @@ func (x *exchange) deliver(f *flight, event upstream.Event) wire.Frame {
 		result = wire.WithoutMeta(result, mcp.RelatedTaskMetaKey)
 	case event.Task != nil:
 		if f.task == nil {
-			x.nameTask(f.server, event.Task)
+			x.nameTask(f, event.Task)
 		}
 		result = event.Task.Relabel(result)
 	}

@@ -47,7 +47,7 @@ func (x *exchange) findResource(uri string) (*server.Server, string, error) {
 			}
 		}
 	}
-	claimants := x.view().claimants(uri)
+	claimants := x.viewOf(server.Resources).claimants(uri)
 	if claimants == nil {
 		claimants = x.findUnclaimed(uri)
 	}
@@ -76,9 +76,9 @@ func (x *exchange) findUnclaimed(uri string) []*server.Server {
 	ctx, cancel := context.WithTimeout(x.ctx, listPatience)
 	defer cancel()
 	for _, s := range x.reachable() {
-		s.AwaitList(ctx, server.Resources)
+		s.AwaitList(ctx, x.caller(), server.Resources)
 	}
-	v := x.view()
+	v := x.viewOf(server.Resources)
 	if claimants := v.claimants(uri); claimants != nil {
 		return claimants
 	}

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"patchbay/core/server"
 	"patchbay/core/trust"
 	"patchbay/core/upstream"
 	"patchbay/core/wire"
@@ -31,6 +32,8 @@ type session struct {
 	lastSeen atomic.Int64 // Unix seconds
 	// borrowed says that a stateless server was told of elicitation that only the person has.
 	borrowed atomic.Bool
+	place    place
+	servers  *server.Set
 
 	mu        sync.Mutex
 	level     wire.LogLevel
@@ -45,6 +48,7 @@ func (v *visit) newSession(revision wire.Revision, capabilities, info wire.Value
 	return &session{
 		owner:  upstream.Owner{Client: v.client.Name, Session: sessionCount.Add(1), Stateless: revision.Stateless()},
 		client: v.client, scope: v.scope, revision: revision, capabilities: capabilities, info: info,
+		place: place{address: v.r.URL.RawQuery, bridged: v.r.Header[wire.HeaderBridged] != nil}, servers: v.g.servers,
 	}
 }
 
@@ -72,7 +76,10 @@ func (s *session) end(cause *wire.Error) {
 		question.Refuse(cause)
 	}
 	for held := range topics {
-		held.server.Unsubscribe(held.topic)
+		held.instance.Unsubscribe(held.topic)
+	}
+	if !s.stateless() {
+		s.servers.Leave(s.identity())
 	}
 }
 

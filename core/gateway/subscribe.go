@@ -18,8 +18,9 @@ const (
 var errManySubscriptions = wire.Errorf(wire.CodeLimit, "A session may have 1,024 subscriptions, to URIs of up to 8 KiB.")
 
 type subscription struct {
-	server *server.Server
-	topic  upstream.Topic
+	server   *server.Server
+	instance server.Instance
+	topic    upstream.Topic
 }
 
 func (x *exchange) subscribe() (wire.Frame, error) {
@@ -38,8 +39,9 @@ func (x *exchange) unsubscribe() (wire.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if held, ok := x.session.unwatch(uri); ok {
-		held.server.Unsubscribe(held.topic)
+	// An editor that has changed its project may hold one name at several instances.
+	for held, ok := x.session.unwatch(uri); ok; held, ok = x.session.unwatch(uri) {
+		held.instance.Unsubscribe(held.topic)
 	}
 	return x.result(wire.EmptyObject)
 }
@@ -49,7 +51,7 @@ func (x *exchange) watchResource(uri string) error {
 	if err != nil {
 		return err
 	}
-	return x.watch(subscription{owner, upstream.Topic{URI: own}}, uri)
+	return x.watch(subscription{server: owner, topic: upstream.Topic{URI: own}}, uri)
 }
 
 func (x *exchange) watchTask(name string) error {
@@ -57,19 +59,19 @@ func (x *exchange) watchTask(name string) error {
 	if err != nil {
 		return err
 	}
-	return x.watch(subscription{owner, upstream.Topic{TaskID: task.ID}}, name)
+	return x.watch(subscription{server: owner, topic: upstream.Topic{TaskID: task.ID}}, name)
 }
 
-func (x *exchange) watch(wanted subscription, name string) error {
+func (x *exchange) watch(wanted subscription, name string) (err error) {
 	if len(name) > maxTopicLength {
 		return errManySubscriptions
 	}
-	if err := wanted.server.Subscribe(x.ctx, x.client.Name, wanted.topic); err != nil {
+	if wanted.instance, err = wanted.server.Subscribe(x.ctx, x.caller(), wanted.topic); err != nil {
 		return blame(wanted.server, err)
 	}
 	kept, err := x.session.hold(wanted, name)
 	if !kept {
-		wanted.server.Unsubscribe(wanted.topic)
+		wanted.instance.Unsubscribe(wanted.topic)
 	}
 	x.g.confine(x.session) // The profile may have changed while the server woke.
 	return err
@@ -119,21 +121,21 @@ func (s *session) unwatchOutside(p *profile) (dropped []subscription) {
 
 // watches reports whether the session subscribed to the topic or to a resource
 // that it lies within, and whether it did so by a tagged name.
-func (s *session) watches(from *server.Server, topic upstream.Topic) (tagged, ok bool) {
+func (s *session) watches(from server.Instance, topic upstream.Topic) (tagged, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for held, name := range s.topics {
 		within := held.topic.URI != "" && strings.HasPrefix(topic.URI, strings.TrimSuffix(held.topic.URI, "/")+"/")
-		if held.server == from && (held.topic == topic || within) {
+		if held.instance == from && (held.topic == topic || within) {
 			return name != held.topic.URI, true
 		}
 	}
 	return false, false
 }
 
-func (s *session) tellUpdate(from *server.Server, update wire.Message) {
+func (s *session) tellUpdate(from *server.Server, instance server.Instance, update wire.Message) {
 	uri := update.Params.Get("uri").Text()
-	tagged, ok := s.watches(from, upstream.Topic{URI: uri})
+	tagged, ok := s.watches(instance, upstream.Topic{URI: uri})
 	if tagged {
 		update = update.With("params", update.Params.With("uri", wire.String(names.Tag(uri, from.Name()))))
 	}

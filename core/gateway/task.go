@@ -30,9 +30,8 @@ func unknownTask(name string) error {
 // findTask looks only at running servers: a task does not outlive its process.
 func (x *exchange) findTask(name string) (*server.Server, *upstream.Task, error) {
 	untagged, _, _ := names.Untag(name)
-	for _, s := range x.reachable() {
-		conn := s.Running()
-		if conn == nil || conn.Hello().Revision.Stateless() != x.session.stateless() {
+	for s, conn := range x.running {
+		if conn.Hello().Revision.Stateless() != x.session.stateless() {
 			continue
 		}
 		for _, id := range []string{name, untagged} {
@@ -44,11 +43,22 @@ func (x *exchange) findTask(name string) (*server.Server, *upstream.Task, error)
 	return nil, nil, unknownTask(name)
 }
 
-// nameTask sets a new task apart if another server has given the client the same id.
-func (x *exchange) nameTask(maker *server.Server, task *upstream.Task) {
+// running yields the connections that may hold the caller's tasks.
+func (x *exchange) running(yield func(*server.Server, *upstream.Conn) bool) {
 	for _, s := range x.reachable() {
-		if conn := s.Running(); s != maker && conn != nil && conn.Task(x.client.Name, task.ID) != nil {
-			task.Rename(names.Tag(task.ID, maker.Name()))
+		for _, conn := range s.Running(x.caller()) {
+			if !yield(s, conn) {
+				return
+			}
+		}
+	}
+}
+
+// nameTask sets a new task apart if another server or instance has given the client the same id.
+func (x *exchange) nameTask(maker *flight, task *upstream.Task) {
+	for _, conn := range x.running {
+		if conn != maker.lease.Conn && conn.Task(x.client.Name, task.ID) != nil {
+			task.Rename(names.Tag(task.ID, maker.lease.Origin()))
 			return
 		}
 	}
@@ -77,9 +87,8 @@ func (x *exchange) listTasks() (wire.Frame, error) {
 	ctx, cancel := context.WithTimeout(x.ctx, listTasksPatience)
 	defer cancel()
 	var states []wire.Value
-	for _, s := range x.reachable() {
-		conn := s.Running()
-		if conn == nil || conn.Hello().Revision.Stateless() {
+	for s, conn := range x.running {
+		if conn.Hello().Revision.Stateless() {
 			continue
 		}
 		for _, task := range conn.Tasks(x.client.Name) {

@@ -89,6 +89,10 @@ func newView(generation uint64, servers []*server.Server, p *profile) *view {
 			v.members, v.catalogs[s.Name()] = append(v.members, member{s, catalog}), catalog
 		}
 	}
+	return v.prepare()
+}
+
+func (v *view) prepare() *view {
 	for _, kind := range server.Kinds {
 		v.indexes[kind] = sync.OnceValue(func() *index { return v.buildIndex(kind) })
 		v.handshakeResults[kind] = sync.OnceValue(func() wire.Value { return v.render(kind, false) })

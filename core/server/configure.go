@@ -22,20 +22,20 @@ func (s *Server) configure(cfg *config.Server, saved store.Saved) (stopped <-cha
 	s.drift = drift
 	old, oldFingerprint := s.config.Swap(cfg), s.fingerprint
 	s.fingerprint = fingerprint(cfg)
-	changed, wasRunning := s.fingerprint != oldFingerprint, in.run != nil
+	changed, wasRunning := s.fingerprint != oldFingerprint, s.isRunningLocked()
 	s.unlearnLocked(changed)
 	switch {
 	case old == nil && saved.Fingerprint == s.fingerprint:
 		s.restoreLocked(saved)
 	case old != nil && (changed || cfg.Disabled):
 		in.life.succeed()
-		in.stopLocked(api.ByUser)
-		stopped = in.gone
+		s.projectless = ""
+		stopped = s.stopAllLocked(api.ByUser)
 	}
 	if condemned {
 		s.forgetCatalogLocked()
 		s.blockLocked()
-		stopped = in.gone
+		stopped = s.goneLocked()
 	}
 	s.resumeLocked(old, changed, wasRunning)
 	return stopped
@@ -44,10 +44,10 @@ func (s *Server) configure(cfg *config.Server, saved store.Saved) (stopped <-cha
 // resumeLocked starts the server if the entry that has replaced old asks for that.
 func (s *Server) resumeLocked(old *config.Server, changed, wasRunning bool) {
 	in, cfg := &s.shared, s.Config()
-	in.refusal = nil
+	s.refuseLocked(nil)
 	switch {
 	case cfg.Disabled:
-		in.refusal = ErrDisabled
+		s.refuseLocked(ErrDisabled)
 	case in.isBlockedLocked():
 	case old != nil && (old.Disabled || changed && wasRunning):
 		in.startLocked(forPerson)
@@ -73,10 +73,13 @@ func (s *Server) unlearnLocked(changed bool) {
 func (s *Server) settleLocked(changed, becameAlways bool) {
 	in := &s.shared
 	unknown := changed && s.catalog.Load() == nil
+	for each := range s.instancesLocked {
+		if each.run != nil {
+			wait.Wake(each.run.reconfigured)
+		}
+	}
 	switch {
-	case in.run != nil:
-		wait.Wake(in.run.reconfigured)
-	case !unknown && !becameAlways:
+	case in.run != nil, !unknown && !becameAlways:
 	case in.life.isDown():
 		in.scheduleRetryLocked(true)
 	default:
@@ -86,16 +89,26 @@ func (s *Server) settleLocked(changed, becameAlways bool) {
 
 // retire stops the server for good. One that is down stays so, to be remembered that way.
 func (s *Server) retire(reason api.Reason, refusal error) (stopped <-chan struct{}) {
-	in := &s.shared
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.refusal = refusal
-	in.watchExpiryLocked()
-	if in.cancelRetryLocked(); in.run != nil {
-		in.stopLocked(reason)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refuseLocked(refusal)
+	s.shared.watchExpiryLocked()
+	for in := range s.instancesLocked {
+		if in.cancelRetryLocked(); in.run != nil {
+			in.stopLocked(reason)
+		}
 	}
 	s.log.close()
-	return in.gone
+	return s.goneLocked()
+}
+
+func (s *Server) isRunningLocked() bool {
+	for in := range s.instancesLocked {
+		if in.run != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // learned takes a catalog from a run, unless that has been stopped meanwhile.
@@ -105,9 +118,9 @@ func (s *Server) learned(r *run, catalog *Catalog) {
 		return
 	}
 	encoded := catalog.encode()
-	s.shared.mu.Lock()
-	defer s.shared.mu.Unlock()
-	if s.shared.run == r {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.instance.run == r {
 		s.setCatalogLocked(catalog)
 		s.set.options.Memory.SaveCatalog(s.name, s.fingerprint, encoded)
 		s.set.catalogChanged()

@@ -63,7 +63,7 @@ func (s *Server) Accept(ctx context.Context, id string) error {
 // admitTools is called with checking held. It reports whether a run's list may be
 // served; if not, the run has ended.
 func (s *Server) admitTools(r *run, tools *List) bool {
-	if s.shared.current() != r {
+	if r.instance.current() != r {
 		return false
 	}
 	cfg := s.Config()
@@ -79,9 +79,9 @@ func (s *Server) admitTools(r *run, tools *List) bool {
 	if !cfg.Drift.Blocks() && !s.drift.Blocks() {
 		return true
 	}
-	s.shared.mu.Lock()
-	defer s.shared.mu.Unlock()
-	s.shared.abortLocked(&Failure{
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r.instance.abortLocked(&Failure{
 		Message: quotable(s.Clean("its tools could not be checked and pinned: " + err.Error())),
 		Hint:    "Check that Patchbay can read and write that file, and that the disk is not full.", permanent: true,
 	})
@@ -91,16 +91,16 @@ func (s *Server) admitTools(r *run, tools *List) bool {
 // followPins is called with checking held. It publishes a change of the server's standing.
 func (s *Server) followPins() {
 	drift, _ := s.standing(s.Config())
-	s.shared.mu.Lock()
-	defer s.shared.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if reflect.DeepEqual(drift, s.drift) {
 		return
 	}
 	blockedBefore := s.drift.Blocks()
 	if s.drift = drift; drift.Blocks() && !blockedBefore {
 		s.blockLocked()
-	} else if blockedBefore && !drift.Blocks() && s.shared.run == nil {
-		s.shared.stopLocked(api.ByUser)
+	} else if blockedBefore && !drift.Blocks() {
+		s.unblockLocked()
 	} else if drift != nil && !drift.Blocks() {
 		s.log.note("%s", drift.Warning())
 	}
@@ -139,15 +139,25 @@ func (s *Server) rejudge(cfg *config.Server, saved store.Saved) (drift *api.Drif
 }
 
 func (s *Server) block() {
-	s.shared.mu.Lock()
-	defer s.shared.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.blockLocked()
 }
 
 // blockLocked ends what runs, and every plan to start it.
 func (s *Server) blockLocked() {
-	s.shared.cancelRetryLocked()
-	s.shared.abortLocked(s.blockageLocked())
+	for in := range s.instancesLocked {
+		in.cancelRetryLocked()
+		if in.abortLocked(s.blockageLocked()); !in.isShared() {
+			in.stopLocked(api.ByUser) // The block is the server's, and shows there.
+		}
+	}
+}
+
+func (s *Server) unblockLocked() {
+	if s.shared.run == nil {
+		s.shared.stopLocked(api.ByUser)
+	}
 }
 
 // abortLocked ends the run, if there is one, whether it is ready or still starting.

@@ -102,7 +102,7 @@ func TestNothingButADeliberateStartRevivesABlockedServer(t *testing.T) {
 			func() { r.configure(keys + `,"args":7`); r.configure(keys) },
 			func() { r.apply(``); r.configure(keys) },
 			func() { r.relaunch(keys) },
-			func() { time.Sleep(time.Hour); r.a().AwaitList(t.Context(), server.Tools) },
+			func() { time.Sleep(time.Hour); r.a().AwaitList(t.Context(), zed, server.Tools) },
 			func() { r.configure(`"onDrift":"alert"`) },
 		} {
 			attempt()

@@ -83,7 +83,7 @@ func (r *run) diagnose(cause error) *Failure {
 		return failure
 	}
 	f := &Failure{Message: quotable(clean(cause.Error())), Hint: LogHint}
-	for _, line := range r.instance.server.log.stderrSince(r.logStart, stderrLines) {
+	for _, line := range r.instance.log.stderrSince(r.logStart, stderrLines) {
 		f.Stderr = append(f.Stderr, shorten(line))
 	}
 	if exit, ok := errors.AsType[*upstream.ExitError](cause); ok {

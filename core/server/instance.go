@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/config"
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
 	"patchbay/oauth"
@@ -26,9 +28,16 @@ const (
 // change of its life happens under mu, and is published before mu is released.
 type instance struct {
 	server *Server
+	tenant tenant
+	id     int
+	log    *voice
+	// roots are its editors'. They change under mu.
+	roots atomic.Pointer[[]config.Root]
 
-	mu   sync.Mutex
-	life life
+	mu     *sync.Mutex // the server's
+	users  []*user
+	topics map[upstream.Topic]int // how many sessions subscribe to each
+	life   life
 	// run is the current start, in the states initializing and ready.
 	run *run
 	// gone is closed when the latest run's processes have ended.
@@ -58,7 +67,7 @@ const (
 )
 
 func (in *instance) init(s *Server) {
-	in.server = s
+	in.server, in.mu, in.topics = s, &s.mu, map[upstream.Topic]int{}
 	in.life = life{state: api.Cold, since: time.Now()}
 	in.gone = make(chan struct{})
 	close(in.gone)
@@ -78,7 +87,10 @@ func (in *instance) startLocked(why occasion) *run {
 		in.run = newRun(in, why)
 		r, previous := in.run, in.gone
 		in.gone = r.gone
-		in.server.set.runs.Go(func() { r.live(previous) })
+		in.server.set.runs.Go(func() {
+			r.live(previous)
+			in.server.forgetSpent()
+		})
 		in.publishLocked()
 	}
 	if why != inBackground {
@@ -87,14 +99,23 @@ func (in *instance) startLocked(why occasion) *run {
 	return in.run
 }
 
+// stopLocked also lets a tenant's instance be forgotten.
 func (in *instance) stopLocked(reason api.Reason) {
+	in.haltLocked(reason)
+	in.server.forgetSpentLocked()
+}
+
+func (in *instance) haltLocked(reason api.Reason) {
 	in.cancelRetryLocked()
 	in.stops++
 	if in.run != nil {
-		in.server.log.note("Stopped (%s).", reason)
+		in.log.note("Stopped (%s).", reason)
 	}
 	in.endRunLocked(upstream.ErrClosed)
 	in.life.stop(reason, time.Now())
+	if shared := &in.server.shared.life; !in.isShared() && shared.state == api.Cold {
+		shared.reason, shared.since = reason, time.Now() // It stands for the server once all have stopped.
+	}
 	in.publishLocked()
 }
 
@@ -122,6 +143,12 @@ func (in *instance) up(r *run, conn *upstream.Conn) bool {
 	r.conn, r.lastUsed, r.readySince = conn, time.Now(), time.Now()
 	in.contact.transport = conn.Transport()
 	in.life.up(time.Now())
+	if shared := &in.server.shared; !in.isShared() {
+		if shared.contact = in.contact; shared.life.isDown() { // What it failed of is evidently over.
+			shared.life.succeed()
+			shared.haltLocked(api.WhenIdle)
+		}
+	}
 	in.publishLocked()
 	r.settle(nil)
 	return true
@@ -132,9 +159,18 @@ func (in *instance) fail(r *run, t trigger, cause error) {
 	failure := r.diagnose(cause)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.run == r {
+	switch {
+	case in.run != r:
+	case t == onStartFailed && r.needsProject(failure):
+		in.log.note("It did not start in an empty folder: %s.", failure.Message)
+		in.server.projectless = failure.Message
+		in.endRunLocked(failure)
+		in.stopLocked(api.WhenIdle)
+	default:
 		in.life.failures++
-		in.fallLocked(t, failure)
+		if in.fallLocked(t, failure); failure.reason == api.MalwareBlocked {
+			in.condemnOthersLocked(failure)
+		}
 	}
 }
 
@@ -168,9 +204,11 @@ func (in *instance) fallLocked(t trigger, failure *Failure) {
 		in.server.forgetCatalogLocked()
 	}
 	in.life.fall(t, failure, time.Now(), 2*rand.Float64()-1)
-	in.server.log.note("Failed: %s.", failure.Message)
+	in.log.note("Failed: %s.", failure.Message)
 	in.endRunLocked(failure)
-	in.scheduleRetryLocked(wanted)
+	if in.scheduleRetryLocked(wanted); in.retry == nil && !in.isShared() {
+		in.expireLocked()
+	}
 	in.publishLocked()
 }
 
@@ -187,12 +225,17 @@ func (in *instance) scheduleRetryLocked(wanted bool) {
 	case hopeless || !wanted && !always:
 		return
 	}
+	in.afterLocked(delay, func() { in.startLocked(toRecover) })
+}
+
+// afterLocked plans what becomes of an instance that is down, unless it is started or stopped first.
+func (in *instance) afterLocked(delay time.Duration, doLocked func()) {
 	var timer *time.Timer
 	timer = time.AfterFunc(delay, func() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		if in.retry == timer { // Starting clears it.
-			in.startLocked(toRecover)
+		if in.retry == timer {
+			doLocked()
 		}
 	})
 	in.retry = timer
@@ -208,9 +251,15 @@ func (in *instance) retryUnlearned() {
 	}
 }
 
-func (in *instance) wake() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+func (s *Server) wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for in := range s.instancesLocked {
+		in.wakeLocked()
+	}
+}
+
+func (in *instance) wakeLocked() {
 	switch {
 	case in.run != nil:
 		in.run.lastSuccess = time.Time{}
@@ -220,10 +269,8 @@ func (in *instance) wake() {
 	}
 }
 
-// acquire returns a lease on a ready run, starting one if need be.
-func (in *instance) acquire(ctx context.Context, client string) (*Lease, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+// acquireLocked returns a lease on a ready run, starting one if need be. It releases mu while it waits.
+func (in *instance) acquireLocked(ctx context.Context, client string) (*Lease, error) {
 	if r := in.run; r != nil && r.conn != nil && r.conn.Err() != nil {
 		// Its calls hear that a connection has ended a moment before the run does.
 		in.mu.Unlock()
@@ -301,6 +348,15 @@ func (l *Lease) Release(outcome error) {
 	case upstream.RetryAfter(outcome) > 0:
 		r.quietUntil = time.Now().Add(upstream.RetryAfter(outcome))
 	}
+}
+
+// Origin is a name for the lease's instance that no other has.
+func (l *Lease) Origin() string {
+	in := l.run.instance
+	if in.isShared() {
+		return in.server.name
+	}
+	return fmt.Sprintf("%s-%d", in.server.name, in.id)
 }
 
 // Relist fetches a list again, and waits until the catalog has it.

@@ -60,9 +60,9 @@ func TestCheckFindsTheProgramAndShowsTheLaunch(t *testing.T) {
 
 type noEditors struct{}
 
-func (noEditors) CatalogChanged()                        {}
-func (noEditors) Notice(*server.Server, upstream.Notice) {}
-func (noEditors) HasOpenStream(string) bool              { return false }
+func (noEditors) CatalogChanged()                                         {}
+func (noEditors) Notice(*server.Server, server.Instance, upstream.Notice) {}
+func (noEditors) HasOpenStream(server.Identity) bool                      { return false }
 
 func TestFiveHundredCrashesLeakNothing(t *testing.T) {
 	cast := standin.NewCast(t)

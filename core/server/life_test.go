@@ -323,7 +323,7 @@ func TestOnlyAChangedLaunchRestarts(t *testing.T) {
 		r.configure(``)
 		r.want("ready", 3)
 		r.apply(``)
-		if _, err := s.Acquire(t.Context(), "zed"); !errors.Is(err, server.ErrRemoved) || r.script.Peer().Alive() {
+		if _, err := s.Acquire(t.Context(), zed); !errors.Is(err, server.ErrRemoved) || r.script.Peer().Alive() {
 			t.Errorf("a removed server gave %v", err)
 		}
 	})

@@ -172,11 +172,18 @@ func (l *lister) perform(conn *upstream.Conn, this *round) {
 			return
 		}
 		if l.planRetry(kind, err); err != nil {
-			server.log.note("%v.", err)
-			list = server.catalog.Load().List(kind).withWarning(quotable(server.Clean(err.Error())) + ".")
+			l.run.instance.log.note("%v.", err)
+			list = l.known(kind).withWarning(quotable(server.Clean(err.Error())) + ".")
 		}
 		l.adopt(conn, kind, list, this.announced[kind])
 	}
+}
+
+func (l *lister) known(kind Kind) *List {
+	if own := l.run.resources.Load(); own != nil && kind == Resources {
+		return own
+	}
+	return l.run.instance.server.catalog.Load().List(kind)
 }
 
 // planRetry is needed because a server announces a change only once. A retry that outlasts the run does nothing.
@@ -192,6 +199,10 @@ func (l *lister) planRetry(kind Kind, err error) {
 // adopt keeps the old *List where nothing is new, so that editors hear of no change.
 // Tools that may not be served end the run instead.
 func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced bool) {
+	if kind == Resources && !l.run.instance.isShared() {
+		l.run.adoptOwnResources(list, announced)
+		return
+	}
 	server := l.run.instance.server
 	server.checking.Lock()
 	defer server.checking.Unlock()

@@ -26,11 +26,11 @@ var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\
 
 // Log holds a server's latest lines.
 type Log struct {
-	added func(api.LogLine)
+	*voice
+	secrets *redact.Redactor
+	added   func(api.LogLine)
 
-	mu sync.Mutex
-	// masks has a stream for each source, since a key's lines follow one another only there.
-	masks  map[string]*redact.Stream
+	mu     sync.Mutex
 	lines  []api.LogLine
 	size   int
 	seq    uint64
@@ -40,11 +40,26 @@ type Log struct {
 }
 
 func newLog(secrets *redact.Redactor, added func(api.LogLine)) *Log {
-	l := &Log{added: added, masks: map[string]*redact.Stream{}}
-	for _, source := range []string{upstream.FromStderr, upstream.FromStdout, upstream.FromProtocol, upstream.FromPatchbay} {
-		l.masks[source] = secrets.Stream()
-	}
+	l := &Log{secrets: secrets, added: added}
+	l.voice = l.speaker(0, "")
 	return l
+}
+
+// voice writes one instance's lines.
+type voice struct {
+	log      *Log
+	instance int
+	prefix   string
+	// masks has a stream for each source, since a key's lines follow one another only there. The log's mu guards them.
+	masks map[string]*redact.Stream
+}
+
+func (l *Log) speaker(instance int, prefix string) *voice {
+	v := &voice{log: l, instance: instance, prefix: l.secrets.Mask(prefix), masks: map[string]*redact.Stream{}}
+	for _, source := range []string{upstream.FromStderr, upstream.FromStdout, upstream.FromProtocol, upstream.FromPatchbay} {
+		v.masks[source] = l.secrets.Stream()
+	}
+	return v
 }
 
 // Since returns up to the last tail lines after seq, or with 0 all of them, and
@@ -62,22 +77,24 @@ func (l *Log) Since(seq uint64, tail int) (lines []api.LogLine, grown <-chan str
 	return append([]api.LogLine{}, l.lines[len(l.lines)-count:]...), l.grown
 }
 
-func (l *Log) note(format string, args ...any) {
-	l.add(upstream.FromPatchbay, fmt.Sprintf(format, args...))
+func (v *voice) note(format string, args ...any) {
+	v.add(upstream.FromPatchbay, fmt.Sprintf(format, args...))
 }
 
-func (l *Log) add(source, text string) {
+func (v *voice) add(source, text string) {
+	l := v.log
 	cut := len(text) > upstream.MaxLogLine
 	lines := strings.Split(plain(text[:min(len(text), upstream.MaxLogLine)]), "\n")
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i, text := range lines {
-		if text = l.masks[source].Mask(text); cut && i == len(lines)-1 {
+		if text = v.masks[source].Mask(text); cut && i == len(lines)-1 {
 			text = strings.ToValidUTF8(text[:max(0, min(len(text), upstream.MaxLogLine)-cutMargin)], "") + cutMark
 		}
+		text = v.prefix + text
 		l.seq++
 		l.size += len(text)
-		line := api.LogLine{Seq: l.seq, Time: time.Now(), Source: source, Text: text}
+		line := api.LogLine{Seq: l.seq, Time: time.Now(), Source: source, Instance: v.instance, Text: text}
 		l.lines = append(l.lines, line)
 		l.added(line)
 	}
@@ -118,15 +135,17 @@ func (l *Log) lastSeq() uint64 {
 }
 
 // stderrSince returns the last lines of stderr after seq, oldest first.
-func (l *Log) stderrSince(seq uint64, most int) (texts []string) {
+func (v *voice) stderrSince(seq uint64, most int) (texts []string) {
+	l := v.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, line := range slices.Backward(l.lines) {
 		if line.Seq <= seq || len(texts) == most {
 			break
 		}
-		if line.Source == upstream.FromStderr && strings.TrimSpace(line.Text) != "" {
-			texts = append(texts, line.Text)
+		text := strings.TrimPrefix(line.Text, v.prefix)
+		if line.Instance == v.instance && line.Source == upstream.FromStderr && strings.TrimSpace(text) != "" {
+			texts = append(texts, text)
 		}
 	}
 	slices.Reverse(texts)

@@ -34,7 +34,7 @@ func fingerprint(cfg *config.Server) string {
 	if cfg.Problem != nil {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(cfg.Problem.Error())))
 	}
-	return cfg.Launch.Digest()
+	return cfg.Launch.Digest() + string(cfg.Isolation)
 }
 
 // restoreLocked takes up where the last run of Patchbay left off, except that nothing is running.

@@ -16,6 +16,8 @@ import (
 	"patchbay/core/wire"
 )
 
+var zed = server.Caller{Identity: server.Identity{Client: "zed"}}
+
 // rig is a set of scripted servers in fake time, and its audience.
 type rig struct {
 	t       *testing.T
@@ -61,10 +63,10 @@ func (r *rig) reopen() {
 	r.set.Serve(r)
 }
 
-func (*rig) CatalogChanged()                        {}
-func (*rig) Notice(*server.Server, upstream.Notice) {}
+func (*rig) CatalogChanged()                                         {}
+func (*rig) Notice(*server.Server, server.Instance, upstream.Notice) {}
 
-func (r *rig) HasOpenStream(string) bool {
+func (r *rig) HasOpenStream(server.Identity) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.listening
@@ -114,7 +116,7 @@ func (r *rig) events() (changes []api.Server) {
 // call calls a tool of "a" as the gateway would. The script answers by the tool's name.
 func (r *rig) call(tool string) error {
 	s := r.set.Get("a")
-	lease, err := s.Acquire(context.Background(), "zed")
+	lease, err := s.Acquire(context.Background(), zed)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"patchbay/core/api"
@@ -32,6 +33,8 @@ type run struct {
 	learning, installing bool
 	logStart             uint64
 	lister               lister
+	// resources are those of a tenant's instance, which stay out of the catalog.
+	resources atomic.Pointer[List]
 
 	ctx    context.Context // ends, with the cause, when the instance drops the run
 	cancel context.CancelCauseFunc
@@ -104,10 +107,15 @@ func (r *run) live(previous <-chan struct{}) {
 	defer close(r.gone)
 	<-previous
 	endTurn := r.takeTurn()
-	conn, err := r.connect(r.config.Launch.Protocol)
+	var conn *upstream.Conn
+	leave, err := r.enterProject()
+	defer leave()
+	if err == nil {
+		conn, err = r.connect(r.config.Launch.Protocol)
+	}
 	if errors.Is(err, upstream.ErrDiedOnDiscover) {
 		conn.Close(err)
-		r.instance.server.log.note("It exited on server/discover, so it is started again with initialize.")
+		r.instance.log.note("It exited on server/discover, so it is started again with initialize.")
 		conn, err = r.connect(config.ProtocolLegacy)
 	}
 	endTurn()
@@ -161,19 +169,19 @@ func (r *run) takeTurn() (end func()) {
 // connect launches the server and learns it. A connection that it returns must
 // be closed, also beside an error.
 func (r *run) connect(protocol config.Protocol) (*upstream.Conn, error) {
-	server := r.instance.server
+	server, log := r.instance.server, r.instance.log
 	if r.ctx.Err() != nil {
 		return nil, context.Cause(r.ctx)
 	}
 	if r.config.Problem != nil {
 		return nil, r.config.Problem
 	}
-	launched, err := server.set.options.Launcher.Launch(r.launchContext(), r.config, server.log.add)
+	launched, err := server.set.options.Launcher.Launch(r.launchContext(), r.config, log.add)
 	if err != nil {
 		return nil, err
 	}
 	r.instance.launched(r, launched)
-	conn := launched.open(upstream.Options{Log: server.log.add, Notice: r.notice, Missed: r.lister.refresh})
+	conn := launched.open(upstream.Options{Log: log.add, Notice: r.notice, Missed: r.lister.refresh, EditorsRoots: r.instance.editorsRoots()})
 
 	timeout := r.config.ConnectTimeout
 	if r.installing && timeout > 0 {
@@ -188,7 +196,7 @@ func (r *run) connect(protocol config.Protocol) (*upstream.Conn, error) {
 		return conn, err
 	}
 	r.syncSubscriptions(ctx, conn)
-	server.log.note("Ready, speaking MCP %s.", conn.Hello().Revision)
+	log.note("Ready, speaking MCP %s.", conn.Hello().Revision)
 	return conn, nil
 }
 
@@ -197,9 +205,9 @@ func (in *instance) launched(r *run, launched Launched) {
 	defer in.mu.Unlock()
 	reached := launched.Remote
 	if reached == nil {
-		in.server.log.note("Started as process %d.", launched.PID)
+		in.log.note("Started as process %d.", launched.PID)
 	} else {
-		in.server.log.note("Connecting to %s.", reached.URL.Host)
+		in.log.note("Connecting to %s.", reached.URL.Host)
 	}
 	if r.pid, r.resident, r.warnings = launched.PID, launched.Resident, launched.Warnings; in.run != r {
 		return
@@ -219,8 +227,12 @@ func (r *run) notice(notice upstream.Notice) {
 	case wire.ResourcesChanged:
 		r.lister.announce(Resources, Templates)
 	default:
-		r.instance.server.set.audience.Notice(r.instance.server, notice)
+		r.tell(notice)
 	}
+}
+
+func (r *run) tell(notice upstream.Notice) {
+	r.instance.server.set.audience.Notice(r.instance.server, Instance{r.instance}, notice)
 }
 
 // withTimeout takes 0 for no time-out, as the config does.

@@ -3,13 +3,14 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"patchbay/core/api"
 	"patchbay/core/config"
-	"patchbay/core/upstream"
 	"patchbay/core/wait"
 )
 
@@ -19,29 +20,34 @@ type Server struct {
 	set  *Set
 	log  *Log
 
-	// These change under shared.mu, and are read without it.
+	// These change under mu, and are read without it.
 	config  atomic.Pointer[config.Server]
 	catalog atomic.Pointer[Catalog]
 	offer   atomic.Pointer[offer]
 	status  atomic.Pointer[api.Server]
 
 	// checking is held from a check of the tools until its outcome is in force, and
-	// is taken before shared.mu. Drift changes under both, and is read under either.
+	// is taken before mu. Drift changes under both, and is read under either.
 	checking sync.Mutex
 	drift    *api.Drift
 
-	// shared is the instance that all editors use.
-	shared instance
-	// shared.mu guards the rest.
+	// mu guards the rest, and all instances.
+	mu sync.Mutex
+	// shared is the instance that all editors use, and private are those of an isolated server's tenants.
+	shared      instance
+	private     []*instance
+	lastID      int
 	fingerprint string
-	topics      map[upstream.Topic]int // how many sessions subscribe to each
+	// projectless is why the server did not start in an empty folder.
+	projectless string
 }
 
 func newServer(set *Set, name string) *Server {
-	s := &Server{name: name, set: set, topics: map[upstream.Topic]int{}}
+	s := &Server{name: name, set: set}
 	s.log = newLog(set.options.Secrets, func(line api.LogLine) { set.options.Logged(name, line) })
 	s.offer.Store(&offer{})
 	s.shared.init(s)
+	s.shared.log = s.log.voice
 	return s
 }
 
@@ -71,30 +77,6 @@ func (s *Server) isUnlearned() bool {
 	return catalog == nil || catalog.StandIn
 }
 
-// Acquire starts the server for a client's call unless it is running.
-func (s *Server) Acquire(ctx context.Context, client string) (*Lease, error) {
-	return s.shared.acquire(ctx, client)
-}
-
-// AcquireRunning is Acquire for what must not start a server. It returns nil if none runs.
-func (s *Server) AcquireRunning() *Lease {
-	in := &s.shared
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.run == nil || in.run.conn == nil {
-		return nil
-	}
-	in.run.leases++
-	return &Lease{Conn: in.run.conn, run: in.run}
-}
-
-// Running returns the connection of a server that is ready, and else nil. It
-// does not count as a use.
-func (s *Server) Running() *upstream.Conn {
-	_, conn := s.shared.ready()
-	return conn
-}
-
 // AwaitCatalog waits for a start that is learning the server. It does not wait
 // for a retry: that server has shown that it may keep everyone waiting.
 func (s *Server) AwaitCatalog(ctx context.Context) {
@@ -109,28 +91,40 @@ func (s *Server) AwaitCatalog(ctx context.Context) {
 }
 
 // PrepareList sets off what AwaitList would, so that several servers list side by side.
-func (s *Server) PrepareList(kind Kind) {
-	if r, conn := s.shared.ready(); r != nil {
-		r.lister.fresh(conn, kind)
+func (s *Server) PrepareList(who Caller, kind Kind) {
+	for _, r := range s.listersFor(who) {
+		r.lister.fresh(r.conn, kind)
 	}
 }
 
+// listersFor adds the run that is learning an isolated server.
+func (s *Server) listersFor(who Caller) []*run {
+	runs := s.readyFor(who)
+	if r, _ := s.shared.ready(); r != nil && len(runs) == 0 {
+		return []*run{r}
+	}
+	return runs
+}
+
 // AwaitList is AwaitCatalog, and also waits for changes to one list that are on their way.
-func (s *Server) AwaitList(ctx context.Context, kind Kind) {
+func (s *Server) AwaitList(ctx context.Context, who Caller, kind Kind) {
 	s.AwaitCatalog(ctx)
-	if r, conn := s.shared.ready(); r != nil {
-		r.lister.await(ctx, r.lister.fresh(conn, kind))
+	s.LearnFrom(ctx, who)
+	for _, r := range s.listersFor(who) {
+		r.lister.await(ctx, r.lister.fresh(r.conn, kind))
 	}
 }
 
 // Seek lists again because a client named something unknown, waking the server
 // if need be. Callers at the same time share one listing.
-func (s *Server) Seek(ctx context.Context, client string, kind Kind, name string) error {
-	if r, _ := s.shared.ready(); r != nil {
-		r.lister.await(ctx, r.lister.seek(kind, name))
+func (s *Server) Seek(ctx context.Context, who Caller, kind Kind, name string) error {
+	if runs := s.readyFor(who); len(runs) > 0 {
+		for _, r := range runs {
+			r.lister.await(ctx, r.lister.seek(kind, name))
+		}
 		return nil
 	}
-	lease, err := s.Acquire(ctx, client)
+	lease, err := s.Acquire(ctx, who)
 	if err == nil {
 		lease.run.lister.await(ctx, lease.run.lister.pending(kind))
 		lease.Release(errNoCall)
@@ -148,33 +142,44 @@ func (s *Server) Restart(ctx context.Context) error { return s.startNow(ctx, del
 // Renew is Restart for the sake of new credentials. It leaves a blocked server as it is.
 func (s *Server) Renew(ctx context.Context) error { return s.startNow(ctx, forPerson, true) }
 
+// startNow brings back the tenants' instances that were up or had failed. With none, it starts the shared one.
 func (s *Server) startNow(ctx context.Context, why occasion, afresh bool) error {
-	in := &s.shared
-	in.mu.Lock()
-	if err := in.refusal; err != nil {
-		in.mu.Unlock()
-		return err
+	runs, err := s.startAll(why, afresh)
+	for _, r := range runs {
+		err = cmp.Or(err, r.await(ctx))
 	}
-	if afresh {
-		in.stopLocked(api.ByUser)
+	return err
+}
+
+func (s *Server) startAll(why occasion, afresh bool) (runs []*run, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shared.refusal != nil {
+		return nil, s.shared.refusal
 	}
-	r := in.startLocked(why)
-	if r == nil {
-		defer in.mu.Unlock()
-		return s.blockageLocked()
+	wanted := slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool { return in.life.state == api.Cold })
+	if len(wanted) == 0 {
+		wanted = append(wanted, &s.shared)
 	}
-	r.clients[""] = true // So it is not put straight back to sleep as merely learned.
-	in.mu.Unlock()
-	return r.await(ctx)
+	for _, in := range wanted {
+		if afresh {
+			in.haltLocked(api.ByUser)
+		}
+		r := in.startLocked(why)
+		if r == nil {
+			return nil, s.blockageLocked()
+		}
+		r.clients[""] = true // So it is not put straight back to sleep as merely learned.
+		runs = append(runs, r)
+	}
+	return runs, nil
 }
 
 // Stop ends the server's processes and waits until they are gone. Its tools
 // stay listed, and the next call starts it again.
 func (s *Server) Stop(ctx context.Context) error {
-	in := &s.shared
-	in.mu.Lock()
-	in.stopLocked(api.ByUser)
-	gone := in.gone
-	in.mu.Unlock()
+	s.mu.Lock()
+	gone := s.stopAllLocked(api.ByUser)
+	s.mu.Unlock()
 	return wait.For(ctx, gone)
 }

@@ -54,9 +54,9 @@ type Audience interface {
 	// CatalogChanged says that the Generation has moved on.
 	CatalogChanged()
 	// Notice delivers a server's message that belongs to no call.
-	Notice(*Server, upstream.Notice)
-	// HasOpenStream reports whether a client is listening, and so its editor is open.
-	HasOpenStream(client string) bool
+	Notice(*Server, Instance, upstream.Notice)
+	// HasOpenStream reports whether a session, or with none named any of a client's, is listening, and so its editor is open.
+	HasOpenStream(Identity) bool
 }
 
 // Set is all the servers of the config.
@@ -153,7 +153,7 @@ func (s *Set) Apply(configs []config.Server) {
 // Wake is for when the machine has slept, which may have mended a server or broken it.
 func (s *Set) Wake() {
 	for _, server := range s.All() {
-		server.shared.wake()
+		server.wake()
 	}
 }
 

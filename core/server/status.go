@@ -10,14 +10,18 @@ import (
 	"patchbay/core/wire"
 )
 
-// publishLocked tells the set's watcher of the instance's state, if that has changed.
+// publishLocked tells the set's watcher of the server's state, if that has changed.
 func (in *instance) publishLocked() {
 	s := in.server
-	status := in.describeLocked()
-	in.watchExpiryLocked()
+	own := s.shared.describeLocked() // A tenant's troubles are not remembered.
+	status := own
+	if s.IsIsolated() {
+		status = s.sumUpLocked()
+	}
+	s.shared.watchExpiryLocked()
 	if old := s.status.Swap(&status); old != nil && !reflect.DeepEqual(*old, status) {
 		s.set.options.Changed(status)
-		s.set.options.Memory.SaveStatus(s.fingerprint, status, in.life.recoveries)
+		s.set.options.Memory.SaveStatus(s.fingerprint, own, s.shared.life.recoveries)
 	}
 }
 
@@ -30,7 +34,7 @@ func (in *instance) describeLocked() api.Server {
 		Tools:     len(catalog.List(Tools).Items),
 		Prompts:   len(catalog.List(Prompts).Items),
 		Resources: len(catalog.List(Resources).Items),
-		Warnings:  warnings(cfg, catalog),
+		Warnings:  warnings(cfg, catalog), Isolation: string(cfg.Isolation),
 	}
 	if f := l.failure; f != nil {
 		status.Error, status.Hint, status.ExitCode, status.Stderr = f.Message, f.Hint, f.ExitCode, f.Stderr

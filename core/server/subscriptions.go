@@ -8,12 +8,12 @@ import (
 	"patchbay/core/wait"
 )
 
-// Subscribe has the server report on a topic until as many calls of
-// Unsubscribe, also across its restarts. The server is asked only for the first.
-func (s *Server) Subscribe(ctx context.Context, client string, topic upstream.Topic) error {
-	lease, err := s.Acquire(ctx, client)
+// Subscribe has the caller's instance report on a topic until as many calls of
+// Unsubscribe, also across its restarts. It is asked only for the first.
+func (s *Server) Subscribe(ctx context.Context, who Caller, topic upstream.Topic) (Instance, error) {
+	lease, err := s.acquireForTopic(ctx, who, topic)
 	if err != nil {
-		return err
+		return Instance{}, err
 	}
 	r := lease.run
 	ctx, cancel := withTimeout(ctx, s.Config().Timeout)
@@ -25,26 +25,38 @@ func (s *Server) Subscribe(ctx context.Context, client string, topic upstream.To
 			}
 			r.subscribed[topic] = true
 		}
-		s.shared.mu.Lock()
-		defer s.shared.mu.Unlock()
-		s.topics[topic]++
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		r.instance.topics[topic]++
 		return nil
 	})
 	lease.Release(err)
-	return err
+	return Instance{r.instance}, err
+}
+
+func (s *Server) acquireForTopic(ctx context.Context, who Caller, topic upstream.Topic) (*Lease, error) {
+	if topic.TaskID == "" {
+		return s.Acquire(ctx, who)
+	}
+	if lease := s.acquireHolder(who, func(conn *upstream.Conn) bool { return conn.Task(who.Client, topic.TaskID) != nil }); lease != nil {
+		return lease, nil
+	}
+	return nil, ErrStopped
 }
 
 // Unsubscribe undoes one Subscribe. It does not wait for the server.
-func (s *Server) Unsubscribe(topic upstream.Topic) {
-	s.shared.mu.Lock()
-	defer s.shared.mu.Unlock()
-	if s.topics[topic]--; s.topics[topic] > 0 {
+func (i Instance) Unsubscribe(topic upstream.Topic) {
+	in := i.in
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.topics[topic]--; in.topics[topic] > 0 {
 		return
 	}
-	delete(s.topics, topic)
-	if s.shared.run != nil {
-		wait.Wake(s.shared.run.unsubscribed)
+	delete(in.topics, topic)
+	if in.run != nil {
+		wait.Wake(in.run.unsubscribed)
 	}
+	in.server.forgetSpentLocked()
 }
 
 // syncSubscriptions makes what the server reports on match what sessions want.
@@ -54,7 +66,7 @@ func (r *run) syncSubscriptions(ctx context.Context, conn *upstream.Conn) {
 	defer cancel()
 	_ = r.withTurn(ctx, func() error {
 		in.mu.Lock()
-		wanted := maps.Clone(in.server.topics)
+		wanted := maps.Clone(in.topics)
 		in.mu.Unlock()
 		for topic := range r.subscribed {
 			if wanted[topic] == 0 {
@@ -67,7 +79,7 @@ func (r *run) syncSubscriptions(ctx context.Context, conn *upstream.Conn) {
 				continue
 			}
 			if err := conn.Subscribe(ctx, topic, true); err != nil {
-				in.server.log.note("Could not renew the subscription to %s: %v.", topic.URI, err)
+				in.log.note("Could not renew the subscription to %s: %v.", topic.URI, err)
 			} else {
 				r.subscribed[topic] = true
 			}

@@ -1,8 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -57,13 +59,13 @@ func (r *run) stopIfIdle(conn *upstream.Conn) time.Duration {
 	defer in.mu.Unlock()
 	cfg := in.server.Config()
 	limit := cfg.IdleTimeout
-	if in.run != r || cfg.Always || limit == 0 {
+	if in.run != r || cfg.Always || limit == 0 && !r.onlyLearns() {
 		return 0
 	}
-	if r.why == inBackground && len(r.clients) == 0 {
-		limit = min(limit, learnedIdle)
+	if r.why == inBackground && len(r.clients) == 0 || r.onlyLearns() {
+		limit = min(cmp.Or(limit, learnedIdle), learnedIdle)
 	}
-	if r.leases > 0 || len(in.server.topics) > 0 || conn.HasLiveTask() {
+	if r.leases > 0 || len(in.topics) > 0 || conn.HasLiveTask() {
 		r.lastUsed = time.Now()
 	}
 	idleFor := time.Since(r.lastUsed)
@@ -77,9 +79,17 @@ func (r *run) stopIfIdle(conn *upstream.Conn) time.Duration {
 	return 0
 }
 
+// onlyLearns holds for the shared instance of an isolated server, which no call reaches.
+func (r *run) onlyLearns() bool { return r.instance.isShared() && r.instance.server.IsIsolated() }
+
 func (r *run) attendedLocked() bool {
+	in := r.instance
+	audience := in.server.set.audience
+	if !in.isShared() {
+		return slices.ContainsFunc(in.users, func(u *user) bool { return audience.HasOpenStream(u.Identity) })
+	}
 	for client := range r.clients {
-		if r.instance.server.set.audience.HasOpenStream(client) {
+		if audience.HasOpenStream(Identity{Client: client}) {
 			return true
 		}
 	}
@@ -106,7 +116,7 @@ func (r *run) check(health *checker, interval time.Duration) {
 	case r.leases > 0 || health.conn.Err() != nil:
 		// A call that came meanwhile may be keeping it busy, and a lost connection counts by itself.
 	default:
-		in.server.log.note("A health check failed: %v.", err)
+		in.log.note("A health check failed: %v.", err)
 		in.stumbleLocked(r, err)
 	}
 }

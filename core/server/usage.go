@@ -2,7 +2,7 @@ package server
 
 import "time"
 
-// Usage is what a running server takes of the machine.
+// Usage is what all instances of a server take of the machine.
 type Usage struct {
 	// ReadySince is zero unless the server is ready.
 	ReadySince time.Time
@@ -12,15 +12,20 @@ type Usage struct {
 
 // Usage asks the system each time, so it is not for the call path.
 func (s *Server) Usage() (usage Usage) {
-	var resident func() uint64
-	in := &s.shared
-	in.mu.Lock()
-	if r := in.run; r != nil {
-		usage.ReadySince, resident = r.readySince, r.resident
+	var residents []func() uint64
+	s.mu.Lock()
+	for in := range s.instancesLocked {
+		r := in.run
+		if r != nil && r.resident != nil {
+			residents = append(residents, r.resident)
+		}
+		if in.isReadyLocked() && (usage.ReadySince.IsZero() || r.readySince.Before(usage.ReadySince)) {
+			usage.ReadySince = r.readySince
+		}
 	}
-	in.mu.Unlock()
-	if resident != nil {
-		usage.ResidentBytes = resident()
+	s.mu.Unlock()
+	for _, resident := range residents {
+		usage.ResidentBytes += resident()
 	}
 	return usage
 }

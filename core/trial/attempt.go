@@ -36,6 +36,6 @@ func (a *attempt) changed(status api.Server) {
 // nobody is the audience of a trial.
 type nobody struct{}
 
-func (nobody) CatalogChanged()                        {}
-func (nobody) Notice(*server.Server, upstream.Notice) {}
-func (nobody) HasOpenStream(string) bool              { return false }
+func (nobody) CatalogChanged()                                         {}
+func (nobody) Notice(*server.Server, server.Instance, upstream.Notice) {}
+func (nobody) HasOpenStream(server.Identity) bool                      { return false }

@@ -45,7 +45,9 @@ const (
 type Options struct {
 	// Roots is the array that answers the server's roots/list.
 	Roots wire.Value
-	Log   Logger
+	// EditorsRoots, if set, gives those that come before them. They may change, and it must not block.
+	EditorsRoots func() wire.Value
+	Log          Logger
 	// Notice takes the server's messages that belong to no call in flight. It
 	// runs on a reading goroutine and must not block.
 	Notice func(Notice)

@@ -89,6 +89,9 @@ func (c *Conn) discoverFirst(ctx context.Context) error {
 func (c *Conn) initialize(ctx context.Context, renewed *session) error {
 	params := wire.Object("protocolVersion", wire.String(string(wire.LatestHandshake))).
 		With("capabilities", capabilities).With("clientInfo", Identity)
+	if c.options.EditorsRoots != nil {
+		params = params.WithPath(wire.True, "capabilities", "roots", "listChanged")
+	}
 	request := ownRequest(wire.Initialize, params)
 	request.setsUp = renewed
 	result, err := c.introduce(ctx, request)

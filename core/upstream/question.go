@@ -115,8 +115,7 @@ func (c *Conn) receiveRequest(request wire.Message, origin *Call) {
 	case wire.Ping:
 		c.post(wire.ResultFrame(request.ID, wire.EmptyObject))
 	case wire.ListRoots:
-		// Never an editor's roots: a filesystem server would give them to every editor.
-		c.post(wire.ResultFrame(request.ID, wire.Object("roots", c.options.Roots)))
+		c.post(wire.ResultFrame(request.ID, wire.Object("roots", c.roots())))
 	default:
 		notice, refusal := c.openQuestion(request, origin)
 		c.announce(notice)

@@ -1,0 +1,24 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Instance is one client's, session's or project's own copy of an isolated server.
+type Instance struct {
+	// ID counts a server's instances from 1, and stands in their lines of its log.
+	ID int `json:"id"`
+	// Client is set unless Project, a folder, is.
+	Client  string    `json:"client,omitempty"`
+	Project string    `json:"project,omitempty"`
+	State   State     `json:"state"`
+	Reason  Reason    `json:"reason,omitempty"`
+	Since   time.Time `json:"since"`
+	PID     int       `json:"pid,omitzero"`
+	Error   string    `json:"error,omitempty"`
+}
+
+// Who names the instance, and whose it is.
+func (i Instance) Who() string { return fmt.Sprintf("#%d %s", i.ID, cmp.Or(i.Project, i.Client)) }

@@ -1,0 +1,162 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"patchbay/core/jsonc"
+)
+
+// Isolation says who shares an instance of a server.
+type Isolation string
+
+// The values of a server's isolation key. The file spells Shared as "shared".
+const (
+	Shared     Isolation = ""
+	PerClient  Isolation = "client"
+	PerSession Isolation = "session"
+	PerProject Isolation = "project"
+)
+
+const (
+	// IsolationKey is the key of an entry that holds its Isolation.
+	IsolationKey = "isolation"
+	// IsolationChoices names every value, for a hint.
+	IsolationChoices = `"shared", "client", "session" or "project"`
+
+	defaultMaxInstances = 8
+	mostInstances       = 256
+)
+
+// ParseIsolation reads a value in any letter case.
+func ParseIsolation(text string) (Isolation, bool) {
+	isolation := Isolation(strings.ToLower(strings.TrimSpace(text)))
+	if isolation == "shared" {
+		return Shared, true
+	}
+	return isolation, slices.Contains([]Isolation{PerClient, PerSession, PerProject}, isolation)
+}
+
+// isolation fails on a misspelt value, since sharing is what it was meant to prevent.
+func (r *serverReader) isolation(m jsonc.Member) {
+	if isolation, ok := ParseIsolation(r.text(m)); ok {
+		r.server.Isolation = isolation
+	} else {
+		r.fail(m.Value, `"isolation" must be `+IsolationChoices, "Correct it, or leave it out to have one process for all editors.")
+	}
+}
+
+func (r *serverReader) maxInstances(m jsonc.Member) {
+	count, ok := wholeNumber(m.Value)
+	if !ok || count < 1 || count > mostInstances {
+		r.fail(m.Value, fmt.Sprintf(`"maxInstances" must be a whole number from 1 to %d`, mostInstances), "Correct it, or leave it out.")
+		return
+	}
+	r.server.MaxInstances = count
+}
+
+func (r *serverReader) finishIsolation(entry jsonc.Node) {
+	if r.server.Isolation != Shared && r.server.Always {
+		r.server.Always = false
+		r.warn(entry.Get("start"), `"start": "always" has no effect with "isolation", since an instance starts for its editor`,
+			`Remove it. "idleTimeout": 0 keeps instances running.`)
+	}
+}
+
+// InProject returns the entry as it is launched for a folder.
+func (s Server) InProject(folder string) Server {
+	s.project = folder
+	return s
+}
+
+// Project is the folder that was given to InProject.
+func (s Server) Project() string { return s.project }
+
+// UsesProject tells whether the entry names the project's folder, or a program within it.
+func (s Server) UsesProject() bool {
+	return s.mentions("${workspace") || strings.HasPrefix(s.Launch.Command, ".")
+}
+
+// projectVariable returns false for the name of any other variable.
+func (v Variables) projectVariable(name string) (string, bool) {
+	value := v.project
+	switch {
+	case value == "":
+		return "", false
+	case name == "workspaceFolderBasename":
+		value = filepath.Base(value)
+	case name != "workspaceFolder" && name != "workspaceRoot":
+		return "", false
+	}
+	if v.inURL {
+		value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	}
+	return value, true
+}
+
+// argument keeps a folder's name from passing for a flag.
+func (r *resolver) argument(written string) string {
+	value := r.expand(written)
+	if strings.HasPrefix(written, "${workspaceFolderBasename") && strings.HasPrefix(value, "-") {
+		r.fail(written, &Problem{Message: "the project folder's name begins with -, and would be taken for a flag", Hint: "Write ${workspaceFolder} instead, or rename the folder."})
+	}
+	return value
+}
+
+func (r *resolver) address(written string) string {
+	r.variables.inURL = true
+	defer func() { r.variables.inURL = false }()
+	return r.expand(written)
+}
+
+// ProjectFolder checks a path or a file URI that an editor gave, and returns the
+// spelling that all names of that folder have in common, but for letter case.
+func ProjectFolder(given string) (string, error) {
+	path := given
+	if uri, err := url.Parse(given); err == nil && uri.Scheme == "file" {
+		path = uriPath(uri)
+	}
+	if !filepath.IsAbs(path) || !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
+		return "", fmt.Errorf("%.200q is not the absolute path of a folder on this machine", given)
+	}
+	folder, err := filepath.EvalSymlinks(path)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(folder)
+	}
+	if access, ok := errors.AsType[*fs.PathError](err); ok {
+		err = access.Err
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%.200q cannot be opened: %w", path, err)
+	case !info.IsDir():
+		return "", fmt.Errorf("%.200q is not a folder", path)
+	}
+	return folder, nil
+}
+
+// uriPath returns "" for another machine's file, unless this system has paths for those.
+func uriPath(uri *url.URL) string {
+	if uri.Host != "" && uri.Host != "localhost" {
+		if share := filepath.FromSlash("//" + uri.Host + uri.Path); filepath.VolumeName(share) != "" {
+			return share
+		}
+		return ""
+	}
+	if onDrive := filepath.FromSlash(strings.TrimPrefix(uri.Path, "/")); filepath.VolumeName(onDrive) != "" {
+		return onDrive
+	}
+	return filepath.FromSlash(uri.Path)
+}
+
+// FolderRoot is the root that stands for a folder.
+func FolderRoot(folder string) Root { return Root{URI: fileURI(folder), Name: filepath.Base(folder)} }

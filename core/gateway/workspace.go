@@ -1,0 +1,191 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"patchbay/core/config"
+	"patchbay/core/server"
+	"patchbay/core/upstream"
+	"patchbay/core/wire"
+)
+
+// An editor is asked where it works only once an isolated server needs to know.
+
+const (
+	// rootsPatience is how long a handshake-era editor has to name its roots.
+	rootsPatience = 5 * time.Second
+	maxRoots      = 64
+	maxRootLength = 4 << 10
+)
+
+var errNoFolder = errors.New("the editor has named none")
+
+// place is what a session has said of where it works.
+type place struct {
+	// address is the query of its URL.
+	address string
+	bridged bool
+
+	// asking is held while the editor is asked, so that requests at the same time share the answer.
+	asking sync.Mutex
+	// The session's mu guards the rest.
+	known *server.Workspace
+	// wanted says that the editor has been asked, and following that a change is waiting to be asked about.
+	wanted, following bool
+	changes           int
+}
+
+func (s *session) identity() server.Identity {
+	return server.Identity{Client: s.client.Name, Session: s.id, Address: s.place.address}
+}
+
+func (s *session) caller() server.Caller { return server.Caller{Identity: s.identity()} }
+
+func (x *exchange) caller() server.Caller {
+	return server.Caller{Identity: x.session.identity(), Editor: x}
+}
+
+// Workspace asks for the editor's roots in its era's way.
+func (x *exchange) Workspace(ctx context.Context) (server.Workspace, error) {
+	s := x.session
+	switch {
+	case !s.stateless():
+		return s.workspace(ctx, x.tell), nil
+	case x.roots == nil && s.hasRoots() && methods[x.request.Method].interactive:
+		return server.Workspace{}, errAskRoots
+	default:
+		return s.place.locate(x.roots), nil
+	}
+}
+
+func (s *session) hasRoots() bool { return s.capabilities.Get("roots").IsSet() }
+
+// workspace keeps an answer until the roots change. One with no folder is not kept: the editor may have been slow.
+func (s *session) workspace(ctx context.Context, send func(wire.Message) bool) server.Workspace {
+	s.place.asking.Lock()
+	defer s.place.asking.Unlock()
+	s.mu.Lock()
+	known, changes := s.place.known, s.place.changes
+	s.place.wanted, s.place.following = true, false
+	s.mu.Unlock()
+	if known != nil {
+		return *known
+	}
+	answer, responded := s.listRoots(ctx, send)
+	found := s.place.locate(answer)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if changes == s.place.changes && (responded || ctx.Err() == nil && found.Folder != "") {
+		s.place.known = &found
+	}
+	return found
+}
+
+// listRoots returns nil if the editor has no roots, refuses or is silent.
+func (s *session) listRoots(ctx context.Context, send func(wire.Message) bool) (result wire.Value, responded bool) {
+	if !s.hasRoots() {
+		return nil, true
+	}
+	answered := make(chan wire.Message, 1)
+	question := upstream.NewQuestion(wire.NewRequest(wire.Int(0), wire.ListRoots, wire.EmptyObject), func(response wire.Message) { answered <- response })
+	defer question.Withdraw()
+	if !s.expect(asked{Question: question}) || !send(question.Request) {
+		return nil, false
+	}
+	select {
+	case response := <-answered:
+		return response.Result, true
+	case <-time.After(rootsPatience):
+	case <-ctx.Done():
+	}
+	return nil, false
+}
+
+// followRoots asks at once if there is a stream to ask on. Otherwise the next call does.
+func (s *session) followRoots() {
+	if s.stateless() {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.place.known = nil
+	s.place.changes++
+	if !s.place.wanted || s.place.following || !s.mailbox.isAttached() {
+		return
+	}
+	s.place.following = true
+	go func() { // It ends with the session, or after rootsPatience.
+		s.servers.Moved(s.identity(), s.workspace(s.ctx, s.mailbox.post))
+	}()
+}
+
+// locate takes the folder from the first that has one of: a ?project= that the
+// person wrote, the editor's first root, and the bridge's working directory.
+func (p *place) locate(listed wire.Value) server.Workspace {
+	found := server.Workspace{Roots: readRoots(listed), Unknown: errNoFolder}
+	query, _ := url.ParseQuery(p.address) // What is readable of it counts.
+	given := query.Get("project")
+	var err error
+	switch {
+	case given != "" && !p.bridged:
+		found.Folder, err = config.ProjectFolder(given)
+	case len(found.Roots) > 0:
+		found.Folder, err = config.ProjectFolder(found.Roots[0].URI)
+	case given != "":
+		if found.Folder, err = config.ProjectFolder(given); err == nil && isNoProject(found.Folder) {
+			found.Folder, found.Unknown = "", fmt.Errorf("%w: it started `patchbay stdio` in %s", errNoFolder, found.Folder)
+		}
+	}
+	if err != nil {
+		found.Unknown = fmt.Errorf("the editor's folder %w", err)
+	}
+	return found
+}
+
+// isNoProject knows the folders in which editors start their servers when they do not care.
+func isNoProject(folder string) bool {
+	home, _ := os.UserHomeDir()
+	home, _ = config.ProjectFolder(home) // With none, it is no folder's name.
+	return folder == home || folder == filepath.Dir(folder)
+}
+
+func readRoots(listed wire.Value) (roots []config.Root) {
+	for root := range listed.Get("roots").Elements() {
+		if uri := root.Get("uri").Text(); uri != "" && len(root) <= maxRootLength && len(roots) < maxRoots {
+			roots = append(roots, config.Root{URI: uri, Name: root.Get("name").Text()})
+		}
+	}
+	return roots
+}
+
+// viewOf is view, with the resources of the caller's own instances in their servers' place.
+func (x *exchange) viewOf(kind server.Kind) *view {
+	common := x.view()
+	if kind != server.Resources {
+		return common
+	}
+	var members []member
+	for i, m := range common.members {
+		own := m.server.OwnResources(x.caller())
+		if own == nil {
+			continue
+		}
+		if members == nil {
+			members = slices.Clone(common.members)
+		}
+		members[i].catalog = new(*m.catalog)
+		members[i].catalog.Lists[kind] = own
+	}
+	if members == nil {
+		return common
+	}
+	return (&view{profile: common.profile, members: members}).prepare()
+}

@@ -1,0 +1,323 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/wait"
+)
+
+// An isolated server gives each tenant an instance of its own. Its shared
+// instance then takes no calls, and runs only so that the server is learned.
+
+// ErrManyInstances means that a server has as many instances as it may, and all are at work.
+var ErrManyInstances = errors.New("all of its instances are busy")
+
+// failedMemory is how long an instance that is down, and that nothing restarts, is remembered.
+const failedMemory = 15 * time.Minute
+
+// tenant is whose an instance is. The shared one's is zero.
+type tenant struct {
+	isolation               config.Isolation
+	client, session, folder string
+}
+
+func tenantOf(isolation config.Isolation, who Identity, folder string) tenant {
+	switch isolation {
+	case config.PerProject:
+		return tenant{isolation: isolation, folder: folder}
+	case config.PerSession:
+		return tenant{isolation: isolation, client: who.Client, session: who.Session}
+	default:
+		return tenant{isolation: isolation, client: who.Client}
+	}
+}
+
+// IsIsolated reports whether editors get instances of their own.
+func (s *Server) IsIsolated() bool { return s.Config().Isolation != config.Shared }
+
+func (in *instance) isShared() bool { return in == &in.server.shared }
+
+func (in *instance) isReadyLocked() bool { return in.run != nil && in.run.conn != nil }
+
+// instancesLocked yields the shared instance, and then the tenants'.
+func (s *Server) instancesLocked(yield func(*instance) bool) {
+	if !yield(&s.shared) {
+		return
+	}
+	for _, in := range s.private {
+		if !yield(in) {
+			return
+		}
+	}
+}
+
+func (in *instance) servesLocked(who Identity) bool {
+	switch {
+	case in.isShared():
+		return !in.server.IsIsolated()
+	case in.tenant.isolation == config.PerProject:
+		return in.userLocked(who) != nil
+	default:
+		return in.tenant == tenantOf(in.tenant.isolation, who, "")
+	}
+}
+
+// Locate finds out where a caller works, if the server needs to know. Acquire does so by itself.
+func (s *Server) Locate(ctx context.Context, who Caller) (workspace *Workspace, err error) {
+	isolation := s.Config().Isolation
+	if isolation == config.Shared || s.Config().Disabled {
+		return nil, nil
+	}
+	// Asking a stateless editor costs it a round trip, so it is asked once where only roots are at stake.
+	if isolation != config.PerProject && (who.Editor == nil || who.Session == "" && s.knows(who.Identity)) {
+		return nil, nil
+	}
+	found := Workspace{Unknown: errors.New("the caller has none")}
+	if who.Editor != nil {
+		if found, err = who.Editor.Workspace(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if isolation == config.PerProject && found.Folder == "" {
+		return nil, fmt.Errorf("%w, and %w", ErrWorkspace, found.Unknown)
+	}
+	return &found, nil
+}
+
+func (s *Server) knows(who Identity) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.private, func(in *instance) bool { return in.run != nil && in.userLocked(who) != nil })
+}
+
+// Acquire starts the caller's instance for a call, unless it is running.
+func (s *Server) Acquire(ctx context.Context, who Caller) (*Lease, error) {
+	cfg := s.Config()
+	workspace, err := s.Locate(ctx, who)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	if s.Config() != cfg { // It may now ask for another isolation.
+		s.mu.Unlock()
+		return s.Acquire(ctx, who)
+	}
+	defer s.mu.Unlock()
+	in := &s.shared
+	if cfg.Isolation != config.Shared {
+		if in, err = s.instanceForLocked(ctx, who.Identity, workspace); err != nil {
+			return nil, err
+		}
+	}
+	return in.acquireLocked(ctx, who.Client)
+}
+
+func (s *Server) instanceForLocked(ctx context.Context, who Identity, workspace *Workspace) (*instance, error) {
+	// A session's requests end before it leaves, so none can make an instance that outlives it.
+	if err := cmp.Or(s.shared.refusal, context.Cause(ctx)); err != nil {
+		return nil, err
+	}
+	if s.drift.Blocks() {
+		return nil, s.blockageLocked()
+	}
+	var folder string
+	if workspace != nil {
+		folder = workspace.Folder
+	}
+	wanted := tenantOf(s.Config().Isolation, who, folder)
+	in := s.findLocked(wanted)
+	if in == nil || in.life.state == api.Cold {
+		freed, err := s.makeRoomLocked()
+		if err != nil {
+			return nil, err
+		}
+		in = s.findOrAddLocked(wanted)
+		in.gone = s.set.allOf(append(freed, in.gone))
+	}
+	in.admitLocked(who, workspace)
+	return in, nil
+}
+
+func (s *Server) findLocked(wanted tenant) *instance {
+	for _, in := range s.private {
+		if in.tenant == wanted || in.tenant.isSameFolder(wanted) {
+			return in
+		}
+	}
+	return nil
+}
+
+func (s *Server) findOrAddLocked(wanted tenant) *instance {
+	if in := s.findLocked(wanted); in != nil {
+		return in
+	}
+	s.lastID++
+	in := &instance{tenant: wanted, id: s.lastID}
+	in.init(s)
+	name := wanted.client
+	if wanted.folder != "" {
+		name = filepath.Base(wanted.folder)
+	}
+	in.log = s.log.speaker(in.id, fmt.Sprintf("[#%d %s] ", in.id, api.PrintableLine(name)))
+	s.private = append(s.private, in)
+	return in
+}
+
+// makeRoomLocked stops what one more instance displaces, and returns what that must wait for.
+func (s *Server) makeRoomLocked() (freed []chan struct{}, err error) {
+	limit := s.Config().MaxInstances
+	for {
+		counted := slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool { return in.life.state == api.Cold })
+		if len(counted) < limit {
+			break
+		}
+		idle := slices.DeleteFunc(counted, (*instance).isBusyLocked)
+		if len(idle) == 0 {
+			return nil, fmt.Errorf("%w (its maxInstances is %d)", ErrManyInstances, limit)
+		}
+		in := slices.MinFunc(idle, func(a, b *instance) int { return a.lastUsedLocked().Compare(b.lastUsedLocked()) })
+		in.log.note("It makes room for another, since maxInstances is %d.", limit)
+		in.stopLocked(api.WhenIdle)
+		freed = append(freed, in.gone)
+	}
+	if s.shared.isReadyLocked() { // It may hold a port or a lock.
+		s.shared.stopLocked(api.WhenIdle)
+	}
+	if s.shared.run == nil {
+		freed = append(freed, s.shared.gone)
+	}
+	return freed, nil
+}
+
+func (in *instance) isBusyLocked() bool {
+	r := in.run
+	return r != nil && (r.leases > 0 || len(in.topics) > 0 || r.conn != nil && r.conn.HasLiveTask())
+}
+
+// lastUsedLocked is zero for an instance that is not up.
+func (in *instance) lastUsedLocked() time.Time {
+	if in.run == nil {
+		return time.Time{}
+	}
+	return in.run.lastUsed
+}
+
+// forgetSpent drops the instances that are stopped. One is kept while its
+// processes end, so that its tenant's next waits for them, and while it has
+// subscriptions to renew.
+func (s *Server) forgetSpent() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forgetSpentLocked()
+}
+
+func (s *Server) forgetSpentLocked() {
+	// A new slice, since a caller may be ranging over the old.
+	s.private = slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool {
+		spent := in.life.state == api.Cold && len(in.topics) == 0 && wait.IsOver(in.gone)
+		if spent {
+			in.refusal = ErrStopped
+		}
+		return spent
+	})
+}
+
+// stopAllLocked returns a channel that is closed when all processes are gone.
+func (s *Server) stopAllLocked(reason api.Reason) <-chan struct{} {
+	for in := range s.instancesLocked {
+		in.stopLocked(reason)
+	}
+	return s.goneLocked()
+}
+
+func (s *Server) goneLocked() <-chan struct{} {
+	var all []chan struct{}
+	for in := range s.instancesLocked {
+		all = append(all, in.gone)
+	}
+	return s.set.allOf(all)
+}
+
+func (s *Server) refuseLocked(refusal error) {
+	for in := range s.instancesLocked {
+		in.refusal = refusal
+	}
+}
+
+// allOf returns a channel that is closed once these, at least one, are.
+func (s *Set) allOf(all []chan struct{}) chan struct{} {
+	first := all[0]
+	switch all = slices.DeleteFunc(all, func(each chan struct{}) bool { return wait.IsOver(each) }); len(all) {
+	case 0:
+		return first
+	case 1:
+		return all[0]
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for _, each := range all {
+			<-each
+		}
+	}()
+	return done
+}
+
+// condemnOthersLocked spreads a failure that is the package's, not one instance's.
+func (in *instance) condemnOthersLocked(failure *Failure) {
+	for other := range in.server.instancesLocked {
+		if other != in {
+			other.cancelRetryLocked()
+			other.abortLocked(failure)
+		}
+	}
+}
+
+// expireLocked forgets in time a tenant's instance that is down.
+func (in *instance) expireLocked() {
+	in.afterLocked(failedMemory, func() { in.stopLocked(api.WhenIdle) })
+}
+
+// enterProject gives the run its folder. With no tenant, that is an empty one for the time being.
+func (r *run) enterProject() (leave func(), err error) {
+	folder, leave := r.instance.tenant.folder, func() {}
+	if r.config.Isolation != config.PerProject {
+		return leave, nil
+	}
+	if folder == "" {
+		if folder, err = os.MkdirTemp("", "patchbay-project-"); err != nil {
+			return leave, fmt.Errorf("no empty folder could be made for it: %w", err)
+		}
+		leave = func() { _ = os.RemoveAll(folder) } // The system clears that place in time.
+	}
+	r.config = r.config.InProject(folder)
+	return leave, nil
+}
+
+// needsProject reports whether a start may have failed only for lack of a real project.
+func (r *run) needsProject(failure *Failure) bool {
+	return r.instance.isShared() && r.config.Isolation == config.PerProject && r.config.Problem == nil &&
+		failure.reason == "" && !failure.needsLogin && (!failure.permanent || r.config.UsesProject())
+}
+
+// LearnFrom starts the caller's instance if the server could not be learned without a project.
+func (s *Server) LearnFrom(ctx context.Context, who Caller) {
+	s.mu.Lock()
+	wanted := s.projectless != "" && s.catalog.Load() == nil
+	s.mu.Unlock()
+	if !wanted {
+		return
+	}
+	if lease, err := s.Acquire(ctx, who); err == nil { // The status tells of a failure.
+		lease.Release(errNoCall)
+	}
+}
