@@ -93,12 +93,12 @@ func TestParseReadsEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 			KeepDetached: true, Protocol: ProtocolLegacy, Roots: []Root{{URI: "~/a"}, {URI: "file:///b", Name: "B"}},
 		},
 		Always: true, IdleTimeoutSet: true, Timeout: 90 * time.Second, ConnectTimeout: 1500 * time.Millisecond,
-		HealthInterval: 30 * time.Second, MaxFailures: 7,
+		HealthInterval: 30 * time.Second, MaxFailures: 7, MaxInstances: 8,
 		Tools: []json.RawMessage{[]byte(`{"name":"t","inputSchema":{"type":"object"}}`)},
 	}, {
 		Name: "plain", Line: 14, Launch: Launch{Command: "x", Protocol: ProtocolAuto},
 		IdleTimeout: 15 * time.Minute, Timeout: 5 * time.Minute, ConnectTimeout: time.Minute,
-		HealthInterval: time.Minute, MaxFailures: 3,
+		HealthInterval: time.Minute, MaxFailures: 3, MaxInstances: 8,
 	}}}
 	for i, save := range savings {
 		got := mustParse(t, save(everyKey))

@@ -304,8 +304,9 @@ func (r *run) enterProject() (leave func(), err error) {
 }
 
 // needsProject reports whether a start may have failed only for lack of a real project.
+// A run that must stay up, as in a test of the connection, just fails.
 func (r *run) needsProject(failure *Failure) bool {
-	return r.instance.isShared() && r.config.Isolation == config.PerProject && r.config.Problem == nil &&
+	return r.instance.isShared() && r.config.Isolation == config.PerProject && r.config.Problem == nil && !r.config.Always &&
 		failure.reason == "" && !failure.needsLogin && (!failure.permanent || r.config.UsesProject())
 }
 
