@@ -37,6 +37,7 @@ func (e *env) configFile() *config.File { return config.Open(e.home.Config()) }
 func (e *env) addCommand() *cobra.Command {
 	var entry config.Entry
 	var variables, headers []string
+	var isolation string
 	var container *containerFlags
 	cmd := &cobra.Command{
 		Use: "add NAME (-- COMMAND [ARG...] | URL | --image IMAGE [-- ARG...])", Short: "Add a server to the config",
@@ -46,6 +47,10 @@ func (e *env) addCommand() *cobra.Command {
 			"  patchbay add notes --image mcp/filesystem --volume ~/notes:/notes -- /notes",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			var known bool
+			if entry.Isolation, known = config.ParseIsolation(isolation); !known {
+				return usageError(cmd, "--isolation takes "+config.IsolationChoices)
+			}
 			if err := fillEntry(cmd, &entry, args, variables, container); err != nil {
 				return err
 			}
@@ -64,6 +69,7 @@ func (e *env) addCommand() *cobra.Command {
 	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "send `'NAME: VALUE'` to its URL (repeatable)")
 	cmd.Flags().StringVar(&entry.Cwd, "cwd", "", "`folder` to run it in (default: your home)")
 	cmd.Flags().StringVar(&entry.Description, "description", "", "`text` that tells models what it is for")
+	cmd.Flags().StringVar(&isolation, "isolation", "shared", "`who` gets a process of their own: each client, session or project")
 	cmd.Flags().BoolVar(&entry.Disabled, "disabled", false, "add it switched off")
 	container = addContainerFlags(cmd)
 	cmd.Args = container.takes
@@ -121,6 +127,8 @@ func fillHeaders(cmd *cobra.Command, entry *config.Entry, headers []string) erro
 func workingFolder(cmd *cobra.Command, entry *config.Entry) (string, error) {
 	switch {
 	case strings.HasPrefix(entry.Cwd, "~") || strings.HasPrefix(entry.Cwd, "${"):
+		return entry.Cwd, nil
+	case entry.Isolation == config.PerProject: // Its relative paths start from each project.
 		return entry.Cwd, nil
 	case entry.Cwd != "":
 		return filepath.Abs(entry.Cwd)

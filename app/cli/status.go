@@ -77,6 +77,9 @@ func printStatus(cmd *cobra.Command, status api.Status) {
 	}
 	for _, s := range status.Servers {
 		rows = append(rows, []string{s.Name, s.Summary()})
+		for _, instance := range s.Instances {
+			rows = append(rows, []string{"", instance.Summary()})
+		}
 		if s.Hint != "" {
 			notes = append(notes, s.Name+": "+s.Hint)
 		}

@@ -29,6 +29,8 @@ type Entry struct {
 	// Credentials are those that the entry has in other keys, named as in "auth.token".
 	Credentials []Value `json:"credentials,omitempty"`
 
+	// Isolation is one of Isolations.
+	Isolation string `json:"isolation,omitempty"`
 	// Always keeps it running.
 	Always         bool   `json:"always,omitempty"`
 	Timeout        string `json:"timeout,omitempty"`

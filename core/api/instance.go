@@ -22,3 +22,20 @@ type Instance struct {
 
 // Who names the instance, and whose it is.
 func (i Instance) Who() string { return fmt.Sprintf("#%d %s", i.ID, cmp.Or(i.Project, i.Client)) }
+
+// Summary is the instance in one line.
+func (i Instance) Summary() string {
+	text := i.Who() + " · " + Server{Enabled: true, State: i.State, Reason: i.Reason, Error: i.Error}.Summary()
+	if i.PID != 0 {
+		text += fmt.Sprintf(" · process %d", i.PID)
+	}
+	return text
+}
+
+// Isolations are the values of Server.Isolation and Entry.Isolation, and IsolationWords says each for a person.
+var (
+	Isolations     = []string{"", "client", "session", "project"}
+	IsolationWords = map[string]string{
+		"": "One for all editors", "client": "One for each editor", "session": "One for each window or chat", "project": "One for each project folder",
+	}
+)

@@ -28,8 +28,9 @@ func read(entry config.RawEntry) api.Entry {
 		ClientSecret: api.Value{Text: text(n.At(oauthPath(n, "clientSecret")...))},
 		Certificate:  certificate(n) != "",
 
-		Always:  strings.EqualFold(strings.TrimSpace(text(n.Get("start"))), "always"),
-		Timeout: text(n.Get("timeout")), ConnectTimeout: text(n.Get("connectTimeout")), IdleTimeout: text(n.Get("idleTimeout")),
+		Isolation: isolation(n),
+		Always:    strings.EqualFold(strings.TrimSpace(text(n.Get("start"))), "always"),
+		Timeout:   text(n.Get("timeout")), ConnectTimeout: text(n.Get("connectTimeout")), IdleTimeout: text(n.Get("idleTimeout")),
 	}
 	for member := range n.Get("auth").Members() {
 		if slices.Contains(credentialKeys, config.Fold(member.Name)) {
@@ -37,6 +38,12 @@ func read(entry config.RawEntry) api.Entry {
 		}
 	}
 	return form
+}
+
+// isolation keeps a misspelt value, so that saving does not turn it into sharing.
+func isolation(entry jsonc.Node) string {
+	value, _ := config.ParseIsolation(text(entry.Get(config.IsolationKey)))
+	return string(value)
 }
 
 func certificate(entry jsonc.Node) string {

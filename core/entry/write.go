@@ -37,6 +37,9 @@ func write(form api.Entry, base config.RawEntry) (config.RawEntry, error) {
 	} else if start := w.doc.Root().Get("start"); !strings.EqualFold(strings.TrimSpace(start.Text()), "lazy") {
 		w.text("", "start")
 	}
+	if form.Isolation != was.Isolation {
+		w.text(form.Isolation, config.IsolationKey)
+	}
 	w.duration(form.Timeout, "timeout")
 	w.duration(form.ConnectTimeout, "connectTimeout")
 	w.duration(form.IdleTimeout, "idleTimeout")

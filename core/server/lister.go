@@ -203,6 +203,8 @@ func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced boo
 		l.run.adoptOwnResources(list, announced)
 		return
 	}
+	// One notification stands for resources and templates, and a tenant's own editors have had it.
+	announced = announced && (kind != Templates || l.run.instance.isShared())
 	server := l.run.instance.server
 	server.checking.Lock()
 	defer server.checking.Unlock()

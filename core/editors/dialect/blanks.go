@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +29,8 @@ type Blank struct {
 	Example bool
 }
 
+const isolationKey, perProject = "isolation", `"project"`
+
 var (
 	missing = regexp.MustCompile(`\$?\$\{(?:input:([^{}]+)|workspaceFolder(?:Basename)?)\}`)
 	example = regexp.MustCompile(`<[A-Za-z][\w .-]*>|(?i:\b(?:[a-z]+[_-])*(?:your|insert|replace)[_-][\w-]+|\b[\w-]+[_-]here\b|` +
@@ -48,7 +52,7 @@ func (e Entry) Blanks() (blanks []Blank) {
 		isSecret := redact.NamesSecret(name)
 		for _, m := range missing.FindAllStringSubmatch(value, -1) {
 			switch in := e.inputs[m[1]]; {
-			case strings.HasPrefix(m[0], "$$"):
+			case strings.HasPrefix(m[0], "$$"), m[1] == "" && e.Spec.IsPerProject():
 			case m[1] == "":
 				add(Blank{Text: projectFolder, Label: "Project folder", Field: field})
 			default:
@@ -105,10 +109,21 @@ func (s Spec) InProject(folder string) Spec {
 	})
 }
 
+// PerProject has the server run once in each project's folder, which fills that blank.
+func (s Spec) PerProject() Spec {
+	s.Rest = maps.Clone(s.Rest)
+	put(&s.Rest, isolationKey, json.RawMessage(perProject))
+	return s
+}
+
+// IsPerProject tells whether the spec is one that PerProject could have returned.
+func (s Spec) IsPerProject() bool { return strings.EqualFold(string(s.Rest[isolationKey]), perProject) }
+
 // Anchored makes a blank of the folder that relative paths start from. Editors
 // run a server in the open project, which a shared server does not have.
 func (s Spec) Anchored() Spec {
 	switch {
+	case s.IsPerProject():
 	case s.Cwd == ".", s.isRelative():
 		s.Cwd = projectFolder
 	case s.Cwd != "" && !rooted.MatchString(s.Cwd):

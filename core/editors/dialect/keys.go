@@ -55,7 +55,7 @@ var (
 	// ownKeys are those of Patchbay's config that no editor has.
 	ownKeys = []string{
 		"keepDetached", "protocol", "roots", "start", "idleTimeout", "healthInterval", "maxFailures", "identityHeader",
-		"strictRedirects", "isolation", "policy", "image", "build", "container", "expectedTools", "onDrift",
+		"strictRedirects", "isolation", "maxInstances", "policy", "image", "build", "container", "expectedTools", "onDrift",
 	}
 )
 

@@ -148,14 +148,14 @@ func TestAValueThatOnlyTheEditorHasIsAskedFor(t *testing.T) {
 	}
 }
 
-func TestAServerThatExpectsAProjectIsFlagged(t *testing.T) {
+func TestAServerThatExpectsAProjectRunsInEachUnlessOneIsNamed(t *testing.T) {
 	const servers = `"a": {"command": "node", "args": ["dist/index.js"]}, "b": {"command": "b", "args": ["${workspaceFolder}/logs"]}`
 	r := newRig(t)
 	r.editor("cursor", servers)
 	plan, err := r.PlanImport(t.Context(), api.ImportRequest{})
 	r.check(err)
 	for _, s := range plan.Servers {
-		if len(s.Blanks) != 1 || s.Blanks[0].Label != "Project folder" || !s.Disabled {
+		if len(s.Blanks) != 0 || s.Disabled || !strings.Contains(fmt.Sprint(s.Notes), "each project") {
 			t.Errorf("got %+v", s)
 		}
 	}
@@ -172,6 +172,13 @@ func TestAServerThatExpectsAProjectIsFlagged(t *testing.T) {
 	r.expect(a, fmt.Sprintf(`b {"command":"b","args":[%q],"cwd":%q}`, shop+"/logs", shop))
 	if done.CanMove() {
 		t.Error("a project's file would be changed")
+	}
+
+	r = newRig(t)
+	r.editor("cursor", servers)
+	for range 2 {
+		r.run(api.ImportRequest{})
+		r.expect(`a {"command":"node","args":["dist/index.js"],"cwd":"${workspaceFolder}","isolation":"project"}`, `b {"command":"b","args":["${workspaceFolder}/logs"],"isolation":"project"}`)
 	}
 }
 

@@ -122,7 +122,11 @@ func (p *plan) fill(ctx context.Context, s *server, spec dialect.Spec) (dialect.
 		open := api.ImportBlank{ID: s.id + "/" + strings.Trim(blank.Text, "${}"), Label: blank.Label, Secret: blank.Secret}
 		value := strings.TrimSpace(p.request.Values[open.ID])
 		if blank.IsProject() {
-			value = p.expandHome(cmp.Or(value, p.request.Project))
+			if value = p.expandHome(cmp.Or(value, p.request.Project)); value == "" {
+				spec = spec.PerProject()
+				s.note(`it depends on the open project, so it runs once in each project's folder ("isolation": "project")`)
+				continue
+			}
 		}
 		switch {
 		case blank.Secret:

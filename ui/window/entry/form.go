@@ -33,6 +33,7 @@ type form struct {
 	// others stand for the secrets that are only part of a field, or in a key that has none.
 	credentials, others []*field
 	always              *kit.Check
+	isolation           *kit.Select
 
 	stopCheck func()
 	// insisted is set once the person has tried to go on. Until then an empty field is not blamed.
@@ -150,7 +151,7 @@ func (f *form) buildAdvanced() fyne.CanvasObject {
 	f.idleTimeout = f.newField(api.FieldIdleTimeout, f.given.IdleTimeout, "15m", "")
 	f.advanced = kit.Column(12, f.container.limits, named("Description", f.description), kit.TopRow(12,
 		kit.Grow(named("Time for a call", f.timeout)), kit.Grow(named("Time to start", f.connectTimeout)), kit.Grow(named("Sleep when idle for", f.idleTimeout)),
-	), f.always)
+	), f.buildIsolation(), f.always)
 	f.advanced.Hide()
 	f.unfold = kit.NewButton("Advanced", theme.MenuExpandIcon(), func() {
 		f.showAdvanced(!f.advanced.Visible())
@@ -199,7 +200,7 @@ func (f *form) entry() (api.Entry, places) {
 	p := places{at: map[api.Field]*field{}}
 	entry := api.Entry{
 		Saved: f.given.Saved, Revision: f.given.Revision, Base: f.given.Base,
-		Name: p.text(f.name), Remote: f.isRemote(), Always: f.always.Checked,
+		Name: p.text(f.name), Remote: f.isRemote(), Always: f.always.Checked, Isolation: f.chosenIsolation(),
 	}
 	if f.proposes() {
 		entry.Name = ""

@@ -154,8 +154,20 @@ func (o *overview) showFacts() {
 	add(server.Protocol != "", "Offers", kit.Count(server.Tools, "tool")+", "+kit.Count(server.Resources, "resource")+", "+kit.Count(server.Prompts, "prompt"))
 	add(server.Protocol != "", "Protocol", "MCP "+server.Protocol)
 	add(true, "Transport", transports[server.Transport])
-	add(server.PID != 0, "Process", fmt.Sprint(server.PID))
+	add(server.PID != 0 && server.Instances == nil, "Process", fmt.Sprint(server.PID))
+	add(server.Isolation != "", "Instances", instanceLines(server))
 	add(!server.CertExpiry.IsZero(), "Certificate", "Valid until "+server.CertExpiry.Local().Format("2 Jan 2006"))
 	add(true, "Own endpoint", o.endpoint+"/"+url.PathEscape(server.Name))
 	o.facts.Set(facts...)
+}
+
+func instanceLines(server api.Server) string {
+	lines := []string{api.IsolationWords[server.Isolation]}
+	if server.Instances == nil {
+		return lines[0] + "; none is running"
+	}
+	for _, instance := range server.Instances {
+		lines = append(lines, api.PrintableLine(instance.Summary()))
+	}
+	return strings.Join(lines, "\n")
 }

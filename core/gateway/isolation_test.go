@@ -1,0 +1,275 @@
+package gateway_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/mcptest"
+	"patchbay/core/server"
+	"patchbay/core/wire"
+)
+
+const withRoots = `{"roots":{"listChanged":true}}`
+
+// isolate runs a test with the server "a", learned and asleep.
+func isolate(t *testing.T, keys string, test func(*testing.T, *rig)) {
+	t.Helper()
+	play(t, scripts{"a": fullServer(handshake)}, func(t *testing.T, r *rig) {
+		r.configure(map[string]string{"a": keys})
+		time.Sleep(time.Minute)
+		test(t, r)
+	})
+}
+
+func newFolder(t *testing.T, name string) string {
+	t.Helper()
+	parent, err := filepath.EvalSymlinks(t.TempDir())
+	if err == nil {
+		err = os.Mkdir(filepath.Join(parent, name), 0o700)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(parent, name)
+}
+
+func rootsOf(folders ...string) string {
+	var roots []wire.Value
+	for _, folder := range folders {
+		root := config.FolderRoot(folder)
+		roots = append(roots, wire.Object("uri", wire.String(root.URI)).With("name", wire.String(root.Name)))
+	}
+	return string(wire.Object("roots", wire.Array(roots...)))
+}
+
+func inProject(folder string) string { return "/mcp?project=" + url.QueryEscape(folder) }
+
+// begin calls a__t, and answers Patchbay's request for roots if these are given.
+func (e *editor) begin(roots string, headers ...string) *exchange {
+	e.t.Helper()
+	call := e.request(wire.CallTool, `{"name":"a__t"}`, headers...)
+	switch {
+	case roots == "":
+	case e.revision.Stateless():
+		required := call.result()
+		want(e.t, required.Get("inputRequests", "patchbay-roots", "method"), `"roots/list"`)
+		return e.request(wire.CallTool, fmt.Sprintf(`{"name":"a__t","requestState":%s,"inputResponses":{"patchbay-roots":%s}}`, required.Get("requestState"), roots), headers...)
+	default:
+		e.answer(call.expect(wire.ListRoots), roots)
+	}
+	return call
+}
+
+// taker returns the process that got the one call that is not in seen, and that call.
+func (r *rig) taker(seen map[*mcptest.Peer]int) (*mcptest.Peer, wire.Message) {
+	r.t.Helper()
+	synctest.Wait()
+	for _, peer := range r.scripts["a"].Peers() {
+		if len(peer.Received(wire.CallTool)) > seen[peer] {
+			seen[peer]++
+			return peer, peer.Expect(wire.CallTool)
+		}
+	}
+	r.t.Fatal("no process got the call")
+	return nil, wire.Message{}
+}
+
+// answerer returns a func that has a call answered, and tells by which process.
+func (r *rig) answerer() func(*exchange) *mcptest.Peer {
+	seen := map[*mcptest.Peer]int{}
+	return func(call *exchange) *mcptest.Peer {
+		r.t.Helper()
+		peer, request := r.taker(seen)
+		peer.Reply(request, `{"content":[]}`)
+		call.result()
+		return peer
+	}
+}
+
+func wantRoots(t *testing.T, peer *mcptest.Peer, roots string) {
+	t.Helper()
+	peer.Ask(`"r"`, wire.ListRoots, `{}`)
+	want(t, peer.Expect("").Result, roots)
+}
+
+func (r *rig) wantInstances(described ...string) {
+	r.t.Helper()
+	synctest.Wait()
+	var got []string
+	for _, instance := range r.servers.Get("a").Status().Instances {
+		got = append(got, instance.Who()+" "+string(instance.State))
+	}
+	want(r.t, wire.Value(strings.Join(got, ", ")), strings.Join(described, ", "))
+}
+
+func TestWhoSharesAnInstance(t *testing.T) {
+	for isolation, wanted := range map[string]string{"shared": "1 1 1 1 1", "client": "1 1 2 1 1", "session": "1 2 3 4 4"} {
+		isolate(t, fmt.Sprintf(`"isolation":%q`, isolation), func(t *testing.T, r *rig) {
+			answer, numbers := r.answerer(), map[*mcptest.Peer]int{}
+			var got []string
+			for _, e := range []*editor{
+				r.connect("zed", "/mcp", handshake, `{}`), r.connect("zed", "/mcp", handshake, `{}`), r.connect("cursor", "/mcp", handshake, `{}`),
+				r.connect("zed", "/mcp", stateless, `{}`), r.connect("zed", "/mcp", stateless, `{}`),
+			} {
+				peer := answer(e.begin(""))
+				if numbers[peer] == 0 {
+					numbers[peer] = len(numbers) + 1
+				}
+				got = append(got, fmt.Sprint(numbers[peer]))
+			}
+			want(t, wire.Value(strings.Join(got, " ")), wanted)
+		})
+	}
+}
+
+func TestASessionsInstanceEndsWithItOrWhenIdle(t *testing.T) {
+	isolate(t, `"isolation":"session"`, func(t *testing.T, r *rig) {
+		answer := r.answerer()
+		closed, deserted, open := r.connect("zed", "/mcp", handshake, `{}`), r.connect("zed", "/mcp", handshake, `{}`), r.connect("zed", "/mcp", handshake, `{}`)
+		first, second := answer(closed.begin("")), answer(deserted.begin(""))
+		answer(open.begin(""))
+		open.listen()
+		closed.send(http.MethodDelete, "").wantStatus(http.StatusNoContent)
+		r.wantInstances("#2 zed ready", "#3 zed ready")
+		time.Sleep(16 * time.Minute)
+		r.wantInstances("#3 zed ready")
+		if first.Alive() || second.Alive() {
+			t.Error("a process outlived its instance")
+		}
+		time.Sleep(8 * time.Hour)
+		r.wantInstances()
+		want(t, open.keys(server.Tools), "a__t")
+	})
+}
+
+func TestAProjectIsTheFirstRootInEitherEra(t *testing.T) {
+	shop, blog := newFolder(t, "my shop"), newFolder(t, "blog")
+	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		answer, e := r.answerer(), r.connect("zed", "/mcp", handshake, withRoots)
+		inShop := answer(e.begin(rootsOf(shop, blog)))
+		wantRoots(t, inShop, rootsOf(shop, blog))
+		if answer(e.begin("")) != inShop || answer(r.connect("cursor", "/mcp", stateless, withRoots).begin(rootsOf(shop))) != inShop ||
+			answer(r.connect("cursor", inProject(shop+"/../my shop/"), stateless, `{}`).begin("")) != inShop {
+			t.Error("one folder has two processes")
+		}
+		if params := inShop.Received(wire.CallTool)[2].Params; string(params) != `{"name":"t"}` {
+			t.Errorf("the server got %s", params)
+		}
+
+		stream := e.listen()
+		e.notify(wire.RootsChanged, `{}`)
+		e.answer(stream.expect(wire.ListRoots), rootsOf(blog))
+		inShop.Expect(wire.RootsChanged)
+		wantRoots(t, inShop, rootsOf(shop))
+		wantRoots(t, answer(e.begin("")), rootsOf(blog))
+		r.wantInstances("#1 "+shop+" ready", "#2 "+blog+" ready")
+	})
+}
+
+func TestWhichFolderCounts(t *testing.T) {
+	written, root, home := newFolder(t, "written"), newFolder(t, "root"), newFolder(t, "home")
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	bridged := []string{wire.HeaderBridged, "true"}
+	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		answer := r.answerer()
+		answer(r.connect("zed", inProject(written), stateless, withRoots).begin(rootsOf(root), bridged...))
+		r.wantInstances("#1 " + root + " ready")
+		answer(r.connect("zed", inProject(written), handshake, withRoots).begin(rootsOf(root)))
+		r.wantInstances("#1 "+root+" ready", "#2 "+written+" ready")
+
+		r.connect("zed", inProject(home), stateless, `{}`).begin("", bridged...).wantError(wire.CodeUnavailable, "patchbay stdio", "?project=")
+		for path, mention := range map[string]string{
+			"/mcp": "named none", inProject("--help"): "absolute", inProject(root + "/gone"): "cannot be opened",
+		} {
+			r.connect("zed", path, handshake, `{}`).begin("").wantError(wire.CodeUnavailable, mention, "?project=")
+		}
+		silent := r.connect("zed", "/mcp", handshake, withRoots).begin("")
+		silent.expect(wire.ListRoots)
+		time.Sleep(5 * time.Second)
+		silent.wantError(wire.CodeUnavailable, "named none")
+		if status := r.servers.Get("a").Status(); status.State != api.Ready || len(status.Instances) != 2 {
+			t.Errorf("refusals left it %+v", status)
+		}
+	})
+}
+
+func TestAParkedCallReturnsToItsProject(t *testing.T) {
+	shop := newFolder(t, "shop")
+	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		e := r.connect("zed", "/mcp", stateless, capable)
+		call := e.begin(rootsOf(shop))
+		peer, request := r.taker(map[*mcptest.Peer]int{})
+		peer.Ask(`"q"`, wire.Elicit, `{"message":"Sure?"}`)
+		required := call.result()
+		for key := range required.Get("inputRequests").Members() {
+			call = e.request(wire.CallTool, fmt.Sprintf(`{"name":"a__t","requestState":%s,"inputResponses":{%s:{"action":"accept"}}}`, required.Get("requestState"), key))
+		}
+		want(t, peer.Expect("").Result, `{"action":"accept"}`)
+		peer.Reply(request, `{"content":[]}`)
+		want(t, call.result().Get("content"), `[]`)
+	})
+}
+
+func TestAServersOwnStateOutlastsTheRoundForRoots(t *testing.T) {
+	shop := newFolder(t, "shop")
+	play(t, scripts{"a": fullServer(stateless)}, func(t *testing.T, r *rig) {
+		r.configure(map[string]string{"a": `"isolation":"project"`})
+		e := r.connect("zed", "/mcp", stateless, capable)
+		required := e.request(wire.CallTool, `{"name":"a__t","requestState":"s","inputResponses":{"q":{"action":"accept"}}}`).result()
+		e.request(wire.CallTool, fmt.Sprintf(`{"name":"a__t","requestState":%s,"inputResponses":{"patchbay-roots":%s}}`, required.Get("requestState"), rootsOf(shop)))
+		_, request := r.taker(map[*mcptest.Peer]int{})
+		want(t, request.Params.Without("_meta"), `{"name":"t","inputResponses":{"q":{"action":"accept"}},"requestState":"s"}`)
+	})
+}
+
+func TestWhatAnInstanceSaysReachesOnlyItsOwnSession(t *testing.T) {
+	isolate(t, `"isolation":"session"`, func(t *testing.T, r *rig) {
+		ours, theirs := r.connect("zed", "/mcp", handshake, `{}`), r.connect("zed", "/mcp", handshake, `{}`)
+		theirStream := theirs.listen("doc://one")
+		ourStream := ours.listen("doc://one")
+		peer := r.peer("a")
+		peer.Notify(wire.ResourceUpdated, `{"uri":"doc://one"}`)
+		ourStream.expect(wire.ResourceUpdated)
+
+		want(t, wire.Value(makeTask(ours, "a")), "7")
+		theirs.request(wire.GetTask, `{"taskId":"7"}`).wantError(-32602)
+		get := ours.request(wire.GetTask, `{"taskId":"7"}`)
+		peer.Reply(peer.Expect(wire.GetTask), `{"taskId":"7","status":"completed"}`)
+		get.result()
+
+		peer.Notify(wire.LogMessage, `{"level":"error","data":"ours"}`)
+		ourStream.expect(wire.LogMessage)
+		r.scripts["a"].SetList(server.Resources, `{"uri":"doc://private","name":"private"}`)
+		peer.Notify(wire.ResourcesChanged, `{}`)
+		ourStream.expect(wire.ResourcesChanged)
+		want(t, ours.keys(server.Resources), "doc://private")
+		want(t, theirs.keys(server.Resources), "doc://one")
+		theirStream.wantSilence()
+	})
+}
+
+func TestAtTheCapTheLongestIdleInstanceGoes(t *testing.T) {
+	isolate(t, `"isolation":"client","maxInstances":2`, func(t *testing.T, r *rig) {
+		answer := r.answerer()
+		call := func(client string) *exchange { return r.connect(client, "/mcp", stateless, `{}`).begin("") }
+		for _, client := range []string{"ada", "bob", "ada", "cy"} {
+			answer(call(client))
+			time.Sleep(time.Second)
+		}
+		r.wantInstances("#1 ada ready", "#3 cy ready")
+		call("ada")
+		call("cy")
+		call("bob").wantError(wire.CodeLimit, "busy", "maxInstances")
+		r.wantInstances("#1 ada ready", "#3 cy ready")
+	})
+}

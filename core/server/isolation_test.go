@@ -1,0 +1,171 @@
+package server_test
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+	"patchbay/core/mcptest"
+	"patchbay/core/server"
+	"patchbay/core/upstream"
+)
+
+const perClient = `"isolation":"client"`
+
+// use starts these clients' instances of "a", and returns their processes.
+func (r *rig) use(clients ...string) (peers []*mcptest.Peer) {
+	r.t.Helper()
+	for _, client := range clients {
+		lease, err := r.set.Get("a").Acquire(r.t.Context(), server.Caller{Identity: server.Identity{Client: client}})
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		lease.Release(nil)
+		synctest.Wait()
+		peers = append(peers, r.script.Peer())
+	}
+	return peers
+}
+
+func (r *rig) wantAlive(processes, instances int) {
+	r.t.Helper()
+	status := r.status()
+	if alive := len(slices.DeleteFunc(slices.Clone(r.script.Peers()), func(p *mcptest.Peer) bool { return !p.Alive() })); alive != processes || len(status.Instances) != instances {
+		r.t.Fatalf("%d processes run for %+v, want %d for %d instances", alive, status.Instances, processes, instances)
+	}
+}
+
+func TestWhatIsDoneToAServerIsDoneToAllItsInstances(t *testing.T) {
+	for name, test := range map[string]struct {
+		act                  func(*rig) error
+		processes, instances int
+	}{
+		"stop":    {func(r *rig) error { return r.set.Get("a").Stop(r.t.Context()) }, 0, 0},
+		"restart": {func(r *rig) error { return r.set.Get("a").Restart(r.t.Context()) }, 2, 2},
+		"disable": {func(r *rig) error { r.configure(perClient + `,"disabled":true`); return nil }, 0, 0},
+		"edit":    {func(r *rig) error { r.configure(perClient + `,"args":["x"]`); return nil }, 1, 0},
+		"share":   {func(r *rig) error { r.configure(``); return nil }, 1, 0},
+		"quit":    {func(r *rig) error { r.set.Close(); return nil }, 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, new(moods).script(), func(t *testing.T, r *rig) {
+				r.configure(perClient)
+				peers := r.use("ada", "bob")
+				r.wantAlive(2, 2)
+				if err := test.act(r); err != nil {
+					t.Fatal(err)
+				}
+				if r.wantAlive(test.processes, test.instances); peers[0].Alive() || peers[1].Alive() {
+					t.Error("an old process still runs")
+				}
+			})
+		})
+	}
+}
+
+func TestAFailingInstanceLeavesTheOthersAlone(t *testing.T) {
+	m := new(moods)
+	play(t, m.script(), func(t *testing.T, r *rig) {
+		r.configure(perClient)
+		peers := r.use("ada", "bob")
+		m.set(func() { m.dying = true })
+		peers[1].Exit(1, "Error: out of luck")
+		time.Sleep(time.Minute)
+		status := r.status()
+		if status.State != api.Ready || status.Error != "" || status.Instances[1].Reason != api.GivenUp || !peers[0].Alive() {
+			t.Errorf("got %+v", status)
+		}
+		wantMention(t, status.Warnings, "#2 bob is down")
+		lines, _ := r.set.Get("a").Log().Since(0, 0)
+		wantMention(t, lines, "[#2 bob] Error: out of luck")
+		time.Sleep(time.Hour)
+		r.wantAlive(0, 0)
+		want := "cold/idle"
+		if got := describe(r.status()); got != want {
+			t.Errorf("it is %s, want %s", got, want)
+		}
+	})
+}
+
+func TestDriftInOneInstanceBlocksAll(t *testing.T) {
+	playDrift(t, perClient+`,"onDrift":"block"`, func(t *testing.T, r driftRig) {
+		r.use("ada", "bob")
+		r.announce("second")
+		r.wantAlive(0, 0)
+		if _, err := r.set.Get("a").Acquire(t.Context(), zed); err == nil || describe(r.status()) != blocked {
+			t.Errorf("it is %s, and a call got %v", describe(r.status()), err)
+		}
+	})
+}
+
+// picky refuses some launches.
+type picky struct {
+	server.Launcher
+	refuse func(config.Server) error
+}
+
+func (p picky) Launch(ctx context.Context, cfg config.Server, log upstream.Logger) (server.Launched, error) {
+	if err := p.refuse(cfg); err != nil {
+		return server.Launched{}, err
+	}
+	return p.Launcher.Launch(ctx, cfg, log)
+}
+
+func TestMalwareFoundAtOneStartStopsAllInstances(t *testing.T) {
+	play(t, new(moods).script(), func(t *testing.T, r *rig) {
+		var reported atomic.Bool
+		r.options.Launcher = picky{r.options.Launcher, func(config.Server) error {
+			if reported.Load() {
+				return server.Malware("it is malicious", "")
+			}
+			return nil
+		}}
+		r.reopen()
+		r.configure(perClient)
+		r.use("ada")
+		reported.Store(true)
+		_, err := r.set.Get("a").Acquire(t.Context(), zed)
+		wantMention(t, err, "malicious")
+		time.Sleep(time.Minute)
+		r.wantAlive(0, 2)
+		wantMention(t, describe(r.status()), "dead/malware_blocked")
+	})
+}
+
+type folder string
+
+func (f folder) Workspace(context.Context) (server.Workspace, error) {
+	return server.Workspace{Folder: string(f)}, nil
+}
+
+func TestAServerThatNeedsARealProjectIsLearnedFromTheFirstEditor(t *testing.T) {
+	shop := t.TempDir()
+	play(t, new(moods).script(), func(t *testing.T, r *rig) {
+		var empty string
+		r.options.Launcher = picky{r.options.Launcher, func(cfg config.Server) error {
+			if cfg.Project() == shop {
+				return nil
+			}
+			empty = cfg.Project()
+			return &server.Failure{Message: "not a repository"}
+		}}
+		r.reopen()
+		r.configure(`"isolation":"project"`)
+		r.want("cold/idle", 0)
+		wantMention(t, r.status().Warnings, "not a repository")
+		if _, err := os.Stat(empty); empty == "" || err == nil {
+			t.Errorf("the folder %q is left", empty)
+		}
+		r.set.Get("a").AwaitList(t.Context(), server.Caller{Editor: folder(shop)}, server.Tools)
+		time.Sleep(time.Hour)
+		if status := r.status(); status.State != api.Cold || status.Tools != 3 || len(status.Warnings) > 0 {
+			t.Errorf("got %+v", status)
+		}
+	})
+}

@@ -1,0 +1,22 @@
+package servers
+
+import (
+	"fmt"
+	"net/url"
+	"testing"
+
+	"patchbay/e2e/harness"
+)
+
+func TestOverviewListsTheInstances(t *testing.T) {
+	greeter := harness.Greeter(t, "hello")
+	greeter.Isolation = "project"
+	s := open(t, harness.Servers{"alpha": greeter})
+	s.WaitForText("One for each project folder; none is running")
+	for range 2 {
+		s.home.Connect("/mcp/alpha?project="+url.QueryEscape(t.TempDir())).Call("say", `{}`)
+	}
+	second := s.home.Server("alpha").Instances[1]
+	s.WaitForText(fmt.Sprintf("#2 %s · Running · process %d", second.Project, second.PID))
+	s.Capture("instances")
+}
