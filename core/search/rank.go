@@ -7,30 +7,56 @@ import (
 	"strings"
 )
 
-// synonymWeight is what a word of like meaning counts, beside the query's own.
-const synonymWeight = 0.6
+const (
+	// synonymWeight is what a word of like meaning counts, beside the query's own.
+	synonymWeight = 0.6
+	// echoWeight is what a term counts in a tool's other fields, beside the one where it counts most.
+	echoWeight = 0.3
+)
 
-// rankLocked adds up, for each term and field, the BM25 of the term itself or of its best synonym.
+// rankLocked adds up the terms' scores and multiplies by how many matched, so
+// that a tool that fits the whole query beats one that has one rare word of it.
 func (x *Index) rankLocked(ctx context.Context, tools []Tool, terms []string, limit int) ([]Tool, error) {
-	scores := map[int64]float64{}
+	sums, matched := map[int64]float64{}, map[int64]float64{}
 	for _, term := range terms {
-		for _, f := range fields {
-			best, err := x.scoreTermLocked(ctx, f, term)
-			if err != nil {
-				return nil, err
-			}
-			for id, score := range best {
-				scores[id] += f.weight * score
-			}
+		scores, err := x.scoreTermLocked(ctx, term)
+		if err != nil {
+			return nil, err
+		}
+		for id, score := range scores {
+			sums[id] += score
+			matched[id]++
 		}
 	}
-	scoreOf := func(tool Tool) float64 { return scores[x.rows[tool.Name].id] }
+	scoreOf := func(tool Tool) float64 {
+		id := x.rows[tool.Name].id
+		return sums[id] * matched[id]
+	}
 	found := slices.DeleteFunc(slices.Clone(tools), func(tool Tool) bool { return scoreOf(tool) == 0 })
 	slices.SortStableFunc(found, func(a, b Tool) int { return cmp.Compare(scoreOf(b), scoreOf(a)) })
 	return found[:min(len(found), limit)], nil
 }
 
-func (x *Index) scoreTermLocked(ctx context.Context, f field, term string) (map[int64]float64, error) {
+func (x *Index) scoreTermLocked(ctx context.Context, term string) (map[int64]float64, error) {
+	scores, best := map[int64]float64{}, map[int64]float64{}
+	for _, f := range fields {
+		inField, err := x.scoreFieldLocked(ctx, f, term)
+		if err != nil {
+			return nil, err
+		}
+		for id, score := range inField {
+			scores[id] += echoWeight * f.weight * score
+			best[id] = max(best[id], f.weight*score)
+		}
+	}
+	for id, score := range best {
+		scores[id] += (1 - echoWeight) * score
+	}
+	return scores, nil
+}
+
+// scoreFieldLocked gives each row the BM25 of the term itself, or of its best synonym.
+func (x *Index) scoreFieldLocked(ctx context.Context, f field, term string) (map[int64]float64, error) {
 	best := map[int64]float64{}
 	err := x.raiseLocked(ctx, best, f, term, 1)
 	for _, synonym := range synonymsOf(term) {

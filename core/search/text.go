@@ -24,10 +24,10 @@ type field struct {
 }
 
 var fields = []field{
-	{"names", 1, func(t Tool) string { return t.Definition.Get("name").Text() + " " + t.Definition.Get("title").Text() }},
+	{"names", 0.5, func(t Tool) string { return t.Definition.Get("name").Text() + " " + t.Definition.Get("title").Text() }},
 	{"servers", 1, func(t Tool) string { return t.Server }},
 	{"descriptions", 1, func(t Tool) string { return t.Definition.Get("description").Text() }},
-	{"parameters", 0.4, func(t Tool) string {
+	{"parameters", 0.7, func(t Tool) string {
 		var text strings.Builder
 		describeSchema(&text, t.Definition.Get("inputSchema"), 0)
 		return text.String()

@@ -39,7 +39,7 @@ func newDetail(p *pane) *detail {
 	}
 	d.rename = kit.NewButton("Rename…", nil, func() { p.askForRename(d.profile.Name) })
 	d.search = kit.NewToggle(func(on bool) { d.change(api.ProfileChange{Search: &on}) })
-	d.searchRow = kit.Card(kit.Setting("Tool search", kit.NewParagraph("The model finds tools as it needs them, in place of reading them all.").Muted().Small(), d.search))
+	d.searchRow = kit.Card(kit.Setting("Tool search", kit.NewParagraph("The model finds tools as it needs them.").Muted().Small(), d.search))
 	d.tabs = kit.NewTabs(func(int) {
 		d.showRows(true)
 		p.reload() // A new token comes with no new status.
@@ -71,7 +71,7 @@ func (d *detail) show(profile api.Profile) {
 	if profile.Error == "" {
 		d.problem.Set()
 	} else {
-		d.problem.Set(kit.Notice{Tone: kit.ToneBad, Title: "Its clients can use nothing until the config file is mended", Detail: profile.Error})
+		d.problem.Set(kit.Notice{Tone: kit.ToneBad, Title: "Its clients can use nothing", Detail: profile.Error})
 	}
 	d.search.Set(profile.Search)
 	kit.SetVisible(d.searchRow, profile.Error == "")
@@ -97,6 +97,7 @@ func (d *detail) showRows(fromTop bool) {
 	case tab == clientsTab:
 		items, ifEmpty = d.clientItems(), "There are no clients yet. Connect one under Editors."
 	case d.profile.Error != "":
+		ifEmpty = "The profile can be edited here again once it is mended."
 	case tab == serversTab:
 		items = d.serverItems()
 	case len(d.state.tools) == 0:

@@ -68,13 +68,18 @@ func (p *pane) askForPatterns(profile api.Profile) {
 	include, exclude := kit.NewTextArea("files__read_*", rows), kit.NewTextArea("delete_*", rows)
 	include.SetText(strings.Join(profile.IncludeTools, "\n"))
 	exclude.SetText(strings.Join(profile.ExcludeTools, "\n"))
-	only := kit.NewCheck("Allow only the tools that match", func(on bool) { kit.SetEnabled(include, on) })
+	only := kit.NewCheck("Allow only tools that match other patterns", nil)
 	only.SetChecked(profile.IncludeTools != nil)
-	kit.SetEnabled(include, only.Checked)
+	allow := kit.NewField("Allow", "What is hidden above stays hidden.", include)
+	kit.SetVisible(allow, only.Checked)
 	hide := kit.NewField("Hide", "One pattern on a line: SERVER__TOOL, or TOOL for any server, with * for any text.", exclude)
 	dialog := &kit.Dialog{
 		Title: "Patterns of " + profile.Name, Width: 560, Focus: exclude,
-		Body: kit.Column(kit.Gap, hide, kit.NewField("Allow", "", kit.Column(kit.Gap/2, only, include))),
+		Body: kit.Column(kit.Gap, hide, only, allow),
+	}
+	only.OnChanged = func(on bool) {
+		kit.SetVisible(allow, on)
+		dialog.Refresh()
 	}
 	dialog.Confirm = kit.NewButton("Save", nil, func() {
 		change := api.ProfileChange{AllTools: true, ExcludeTools: lines(exclude.Text)}

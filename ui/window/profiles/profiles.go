@@ -47,7 +47,7 @@ func New(env *kit.Env) kit.Pane {
 	title := kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, kit.Grow(kit.NewLine("Profiles").Title()),
 		kit.NewButton("New", theme.ContentAddIcon(), p.askForNew).Primary()))
 	p.split = kit.Beside(listWidth, kit.Above(0, kit.Pad(2*kit.Gap, 12, kit.Gap/2, kit.Margin, title), kit.Inset(kit.Gap, kit.Gap, p.list.List)), p.detail.content)
-	p.none = kit.Page("Profiles", kit.NewEmpty(theme.AccountIcon(), "Every editor gets every tool",
+	p.none = kit.Page("Profiles", kit.NewEmpty(theme.AccountIcon(), "No profiles yet",
 		"A profile gives an editor only the servers and tools that you choose, or lets it search for tools in place of reading them all.",
 		kit.NewButton("New profile…", nil, p.askForNew).Primary()))
 	return p

@@ -64,7 +64,7 @@ func TestAProfileIsMadeBoundNarrowedAndDeleted(t *testing.T) {
 			t.Fatalf("the editor has %q, want %q", got, names)
 		}
 	}
-	wantTools("Every editor gets every tool", "files__delete files__read issues__create")
+	wantTools("No profiles yet", "files__delete files__read issues__create")
 	f.Capture("profiles-none")
 	f.Press("New profile…")
 	f.Press("Create")
@@ -86,6 +86,8 @@ func TestAProfileIsMadeBoundNarrowedAndDeleted(t *testing.T) {
 	wantTools("1 tool · 1 client", "files__read")
 	f.Press("Patterns…")
 	f.Type("Hide", "de*\r\n\r\n re* ")
+	f.Press("Allow only tools that match other patterns")
+	f.Type("Allow", "files__*")
 	f.Capture("profiles-patterns")
 	f.Press("Save")
 	wantTools("0 tools · 1 client", "")
@@ -109,7 +111,7 @@ func TestAProfileIsMadeBoundNarrowedAndDeleted(t *testing.T) {
 	wantTools("No client uses it yet", "files__delete files__read issues__create")
 	f.Press("Delete…")
 	f.Press("Delete")
-	f.WaitForText("Every editor gets every tool")
+	f.WaitForText("No profiles yet")
 }
 
 func TestABrokenProfileIsExplainedAndItsClientCanBeMoved(t *testing.T) {
