@@ -3,10 +3,13 @@
 package e2e_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -77,6 +80,53 @@ func TestABoundEditorGetsOnlyItsProfile(t *testing.T) {
 	h.Run("profile", "set", "work", "--add-server", "all")
 	for _, e := range editors {
 		wantText(t, e.call(t, "all__echo", `{"message":"hi"}`), "hi")
+	}
+}
+
+func TestAnOpenEditorLosesAServerAtOnce(t *testing.T) {
+	t.Parallel()
+	h := harness.Serve(t, harness.Config{Servers: harness.Servers{"all": harness.Everything(t)}})
+	h.Run("start", "all")
+	h.Run("profile", "add", "none")
+	h.Run("profile", "set", "none", "--drop-server", "all")
+	for _, revision := range []wire.Revision{wire.LatestHandshake, wire.LatestStateless} {
+		var told atomic.Bool
+		ctx, name := harness.Context(t), string(revision)
+		connect := func(route string) (*sdk.ClientSession, error) {
+			options := &sdk.ClientOptions{ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { told.Store(true) }}
+			link := &sdk.StreamableClientTransport{Endpoint: h.URL(route), HTTPClient: &http.Client{Transport: bearer(h.Token(name))}}
+			return sdk.NewClient(&sdk.Implementation{Name: name, Version: "1"}, options).Connect(ctx, link, &sdk.ClientSessionOptions{ProtocolVersion: name})
+		}
+		s, err := connect("/mcp")
+		harness.Check(t, err)
+		t.Cleanup(func() { _ = s.Close() })
+		resources, err := s.ListResources(ctx, nil)
+		harness.Check(t, err)
+		routes := func() map[string]bool {
+			templates, err := s.ListResourceTemplates(ctx, nil)
+			harness.Check(t, err)
+			_, completeErr := s.Complete(ctx, &sdk.CompleteParams{
+				Ref: &sdk.CompleteReference{Type: "ref/prompt", Name: "all__completable-prompt"}, Argument: sdk.CompleteParamsArgument{Name: "department", Value: "E"},
+			})
+			own, ownErr := connect("/mcp/all")
+			if ownErr == nil {
+				_ = own.Close()
+			}
+			open := map[string]bool{"templates": len(templates.ResourceTemplates) > 0, "completion": completeErr == nil, "/mcp/all": ownErr == nil}
+			if !revision.Stateless() { // In the other era, a subscription that is refused is merely left out of the acknowledgement.
+				open["subscription"] = s.Subscribe(ctx, &sdk.SubscribeParams{URI: resources.Resources[0].URI}) == nil
+			}
+			return open
+		}
+		before := routes()
+		told.Store(false)
+		h.Run("profile", "bind", name, "none")
+		harness.WaitFor(t, "list_changed", told.Load)
+		for route, isOpen := range routes() {
+			if !before[route] || isOpen {
+				t.Errorf("%s, %s: open before: %t, and after: %t", name, route, before[route], isOpen)
+			}
+		}
 	}
 }
 

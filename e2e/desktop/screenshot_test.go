@@ -102,6 +102,9 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		harness.Check(t, os.Mkdir(filepath.Join(home.User, folder), 0o700))
 	}
 	home.Run("connect", "cursor", "--yes")
+	home.Run("profile", "add", "lean", "--search")
+	home.Run("profile", "add", "work", "--server", "files", "--server", "memory", "--exclude", "delete_*")
+	home.Run("profile", "bind", "cursor", "lean")
 	makeCalls(t, home)
 	s := openTwin(t, home, kit.ThemeLight)
 	s.Sizes = [2]fyne.Size{{Width: 1080, Height: 680}, {Width: 860, Height: 500}}
@@ -118,6 +121,7 @@ func TestScreenshotsOfEveryPane(t *testing.T) {
 		{"edit", api.Place{Pane: api.PaneEdit, Server: "memory"}, "", "MEMORY_FILE_PATH"},
 		{"add", api.Place{Pane: api.PaneAdd}, "", "Paste"},
 		{"editors", api.Place{Pane: api.PaneEditors}, "", "Seen just now"},
+		{"profiles", api.Place{Pane: api.PaneProfiles}, "", "Used by cursor"},
 		{"rules-none", api.Place{Pane: api.PaneRules}, "", "Decide what agents may do"},
 		{"rules-form", api.Place{}, "Ask before any change", "No unsaved changes."},
 		{"rules", api.Place{Pane: api.PaneRules, Server: "files"}, "", "write_file"},
