@@ -24,8 +24,11 @@ type Instance struct {
 func (i Instance) Who() string { return fmt.Sprintf("#%d %s", i.ID, cmp.Or(i.Project, i.Client)) }
 
 // Summary is the instance in one line.
-func (i Instance) Summary() string {
-	text := i.Who() + " · " + Server{Enabled: true, State: i.State, Reason: i.Reason, Error: i.Error}.Summary()
+func (i Instance) Summary() string { return i.Who() + " · " + i.Doing() }
+
+// Doing is its state and its process, in words.
+func (i Instance) Doing() string {
+	text := Server{Enabled: true, State: i.State, Reason: i.Reason, Error: i.Error}.Summary()
 	if i.PID != 0 {
 		text += fmt.Sprintf(" · process %d", i.PID)
 	}

@@ -193,10 +193,14 @@ func TestWhichFolderCounts(t *testing.T) {
 		} {
 			r.connect("zed", path, handshake, `{}`).begin("").wantError(wire.CodeUnavailable, mention, "?project=")
 		}
-		silent := r.connect("zed", "/mcp", handshake, withRoots).begin("")
-		silent.expect(wire.ListRoots)
+		slow := r.connect("zed", "/mcp", handshake, withRoots)
+		silent := slow.begin("")
+		question := silent.expect(wire.ListRoots)
 		time.Sleep(5 * time.Second)
 		silent.wantError(wire.CodeUnavailable, "named none")
+		slow.begin("").wantError(wire.CodeUnavailable, "named none")
+		slow.answer(question, rootsOf(root))
+		answer(slow.begin(""))
 		if status := r.servers.Get("a").Status(); status.State != api.Ready || len(status.Instances) != 2 {
 			t.Errorf("refusals left it %+v", status)
 		}

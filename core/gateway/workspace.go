@@ -22,6 +22,8 @@ import (
 const (
 	// rootsPatience is how long a handshake-era editor has to name its roots.
 	rootsPatience = 5 * time.Second
+	// lateRootsTime is how long an answer that has missed that still counts for later calls.
+	lateRootsTime = time.Minute
 	maxRoots      = 64
 	maxRootLength = 4 << 10
 )
@@ -36,6 +38,8 @@ type place struct {
 
 	// asking is held while the editor is asked, so that requests at the same time share the answer.
 	asking sync.Mutex
+	// late brings the answer that the last request gave up on. Asking guards it.
+	late <-chan wire.Message
 	// The session's mu guards the rest.
 	known *server.Workspace
 	// wanted says that the editor has been asked, and following that a change is waiting to be asked about.
@@ -68,7 +72,7 @@ func (x *exchange) Workspace(ctx context.Context) (server.Workspace, error) {
 
 func (s *session) hasRoots() bool { return s.capabilities.Get("roots").IsSet() }
 
-// workspace keeps an answer until the roots change. One with no folder is not kept: the editor may have been slow.
+// workspace keeps an answer until the roots change, and silence too, so that only one call waits for it.
 func (s *session) workspace(ctx context.Context, send func(wire.Message) bool) server.Workspace {
 	s.place.asking.Lock()
 	defer s.place.asking.Unlock()
@@ -76,36 +80,44 @@ func (s *session) workspace(ctx context.Context, send func(wire.Message) bool) s
 	known, changes := s.place.known, s.place.changes
 	s.place.wanted, s.place.following = true, false
 	s.mu.Unlock()
-	if known != nil {
+	var answer wire.Value
+	settled := true
+	switch {
+	case known == nil:
+		answer, settled = s.listRoots(ctx, send)
+	case len(s.place.late) > 0:
+		answer = (<-s.place.late).Result
+	default:
 		return *known
 	}
-	answer, responded := s.listRoots(ctx, send)
 	found := s.place.locate(answer)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if changes == s.place.changes && (responded || ctx.Err() == nil && found.Folder != "") {
+	if changes == s.place.changes && settled {
 		s.place.known = &found
 	}
 	return found
 }
 
-// listRoots returns nil if the editor has no roots, refuses or is silent.
-func (s *session) listRoots(ctx context.Context, send func(wire.Message) bool) (result wire.Value, responded bool) {
+// listRoots returns nil if the editor has no roots, refuses or is silent. It is not settled if the editor could not be asked.
+func (s *session) listRoots(ctx context.Context, send func(wire.Message) bool) (result wire.Value, settled bool) {
 	if !s.hasRoots() {
 		return nil, true
 	}
 	answered := make(chan wire.Message, 1)
 	question := upstream.NewQuestion(wire.NewRequest(wire.Int(0), wire.ListRoots, wire.EmptyObject), func(response wire.Message) { answered <- response })
-	defer question.Withdraw()
-	if !s.expect(asked{Question: question}) || !send(question.Request) {
-		return nil, false
+	s.place.late = answered
+	if s.expect(asked{Question: question}) && send(question.Request) {
+		select {
+		case response := <-answered:
+			return response.Result, true
+		case <-time.After(rootsPatience):
+			time.AfterFunc(lateRootsTime, func() { question.Withdraw() })
+			return nil, true
+		case <-ctx.Done():
+		}
 	}
-	select {
-	case response := <-answered:
-		return response.Result, true
-	case <-time.After(rootsPatience):
-	case <-ctx.Done():
-	}
+	question.Withdraw()
 	return nil, false
 }
 

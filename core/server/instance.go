@@ -206,6 +206,11 @@ func (in *instance) fallLocked(t trigger, failure *Failure) {
 	in.life.fall(t, failure, time.Now(), 2*rand.Float64()-1)
 	in.log.note("Failed: %s.", failure.Message)
 	in.endRunLocked(failure)
+	if shared := &in.server.shared; shared.life.state == api.Cold && (failure.needsLogin || failure.reason == api.MalwareBlocked) {
+		// That is true of the server, and is remembered after the tenant's instance is forgotten.
+		shared.life.start(time.Now())
+		shared.life.fall(onStartFailed, failure, time.Now(), 0)
+	}
 	if in.scheduleRetryLocked(wanted); in.retry == nil && !in.isShared() {
 		in.expireLocked()
 	}

@@ -134,6 +134,8 @@ func TestMalwareFoundAtOneStartStopsAllInstances(t *testing.T) {
 		wantMention(t, err, "malicious")
 		time.Sleep(time.Minute)
 		r.wantAlive(0, 2)
+		time.Sleep(time.Hour)
+		r.wantAlive(0, 0)
 		wantMention(t, describe(r.status()), "dead/malware_blocked")
 	})
 }

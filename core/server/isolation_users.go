@@ -45,7 +45,8 @@ func (in *instance) admitLocked(who Identity, workspace *Workspace) {
 		u = &user{Identity: who}
 		in.users = append(in.users[max(0, len(in.users)+1-maxUsers):], u)
 	}
-	if workspace != nil && !slices.Equal(u.roots, workspace.Roots) {
+	// Not every request of a stateless editor can be asked for roots.
+	if workspace != nil && (who.Session != "" || workspace.Roots != nil) && !slices.Equal(u.roots, workspace.Roots) {
 		u.roots = workspace.Roots
 		in.renewRootsLocked()
 	} else if in.roots.Load() == nil {

@@ -10,13 +10,13 @@ import (
 
 func TestOverviewListsTheInstances(t *testing.T) {
 	greeter := harness.Greeter(t, "hello")
-	greeter.Isolation = "project"
+	greeter.Isolation, greeter.Start = "project", ""
 	s := open(t, harness.Servers{"alpha": greeter})
 	s.WaitForText("One for each project folder; none is running")
 	for range 2 {
 		s.home.Connect("/mcp/alpha?project="+url.QueryEscape(t.TempDir())).Call("say", `{}`)
 	}
 	second := s.home.Server("alpha").Instances[1]
-	s.WaitForText(fmt.Sprintf("#2 %s · Running · process %d", second.Project, second.PID))
+	s.WaitForText(fmt.Sprintf("%s\nRunning · process %d", second.Project, second.PID))
 	s.Capture("instances")
 }

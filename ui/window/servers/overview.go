@@ -155,19 +155,8 @@ func (o *overview) showFacts() {
 	add(server.Protocol != "", "Protocol", "MCP "+server.Protocol)
 	add(true, "Transport", transports[server.Transport])
 	add(server.PID != 0 && server.Instances == nil, "Process", fmt.Sprint(server.PID))
-	add(server.Isolation != "", "Instances", instanceLines(server))
+	facts = append(facts, instanceFacts(server)...)
 	add(!server.CertExpiry.IsZero(), "Certificate", "Valid until "+server.CertExpiry.Local().Format("2 Jan 2006"))
 	add(true, "Own endpoint", o.endpoint+"/"+url.PathEscape(server.Name))
 	o.facts.Set(facts...)
-}
-
-func instanceLines(server api.Server) string {
-	lines := []string{api.IsolationWords[server.Isolation]}
-	if server.Instances == nil {
-		return lines[0] + "; none is running"
-	}
-	for _, instance := range server.Instances {
-		lines = append(lines, api.PrintableLine(instance.Summary()))
-	}
-	return strings.Join(lines, "\n")
 }

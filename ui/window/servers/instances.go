@@ -1,0 +1,24 @@
+package servers
+
+import (
+	"cmp"
+	"fmt"
+
+	"patchbay/core/api"
+	"patchbay/ui/window/kit"
+)
+
+func instanceFacts(server api.Server) []kit.Fact {
+	if server.Isolation == "" {
+		return nil
+	}
+	facts := []kit.Fact{{Name: "Instances", Value: api.IsolationWords[server.Isolation]}}
+	if server.Instances == nil {
+		facts[0].Value += "; none is running"
+	}
+	for _, instance := range server.Instances {
+		whose := api.PrintableLine(cmp.Or(instance.Project, instance.Client))
+		facts = append(facts, kit.Fact{Name: fmt.Sprintf("Instance #%d", instance.ID), Value: whose + "\n" + instance.Doing()})
+	}
+	return facts
+}
