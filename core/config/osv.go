@@ -1,9 +1,7 @@
 package config
 
 import (
-	"maps"
 	"net/url"
-	"os"
 	"strings"
 
 	"patchbay/core/jsonc"
@@ -25,37 +23,16 @@ type OSV struct {
 	Ignore []string
 }
 
-func defaultOSV() OSV {
-	if strings.EqualFold(strings.TrimSpace(os.Getenv(OSVVar)), "off") {
-		return OSV{}
-	}
-	return OSV{QueryURL: publicOSV + osvQuery}
-}
+func defaultOSV() OSV { return OSV{QueryURL: publicAddress(publicOSV+osvQuery, OSVVar)} }
 
-var osvKeys = map[string]func(*fileReader, jsonc.Member){
-	"enabled": func(r *fileReader, m jsonc.Member) { r.boolean(m) }, // Applied after "url".
-	"url":     (*fileReader).osvURL,
-	"ignore":  (*fileReader).osvIgnore,
-}
+var osvKeys = serviceKeys{"enabled": (*fileReader).serviceSwitch, "url": (*fileReader).osvURL, "ignore": (*fileReader).osvIgnore}
 
-func (r *fileReader) osv(m jsonc.Member) {
-	r.expect(m, jsonc.Object, `Write it as {"enabled": true}.`)
-	for field := range r.settings(m.Value) {
-		if read, known := osvKeys[field.Name]; known {
-			read(r, field)
-		} else {
-			r.warnUnknown(field, maps.Keys(osvKeys), inObject)
-		}
-	}
-	if enabled := m.Value.Get("enabled"); isSet(enabled) && !enabled.IsTrue() {
-		r.config.OSV.QueryURL = ""
-	}
-}
+func (r *fileReader) osv(m jsonc.Member) { r.service(m, osvKeys, &r.config.OSV.QueryURL) }
 
 // osvURL takes the service's address with or without the query's path.
 func (r *fileReader) osvURL(m jsonc.Member) {
 	address, err := url.Parse(strings.TrimSpace(r.text(m)))
-	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || !isWeb(address) {
 		r.fail(m.Value, `the "url" of "osv" must be an http or https URL`, `Correct it, or leave it out to ask `+publicOSV+".")
 		return
 	}

@@ -1,9 +1,7 @@
 package config
 
 import (
-	"maps"
 	"net/url"
-	"os"
 	"strings"
 
 	"patchbay/core/jsonc"
@@ -22,31 +20,11 @@ type Registry struct {
 	URL string
 }
 
-func defaultRegistry() Registry {
-	if strings.EqualFold(strings.TrimSpace(os.Getenv(RegistryVar)), "off") {
-		return Registry{}
-	}
-	return Registry{URL: officialRegistry}
-}
+func defaultRegistry() Registry { return Registry{URL: publicAddress(officialRegistry, RegistryVar)} }
 
-var registryKeys = map[string]func(*fileReader, jsonc.Member){
-	"enabled": func(r *fileReader, m jsonc.Member) { r.boolean(m) }, // Applied after "url".
-	"url":     (*fileReader).registryURL,
-}
+var registryKeys = serviceKeys{"enabled": (*fileReader).serviceSwitch, "url": (*fileReader).registryURL}
 
-func (r *fileReader) registry(m jsonc.Member) {
-	r.expect(m, jsonc.Object, `Write it as {"enabled": true}.`)
-	for field := range r.settings(m.Value) {
-		if read, known := registryKeys[field.Name]; known {
-			read(r, field)
-		} else {
-			r.warnUnknown(field, maps.Keys(registryKeys), inObject)
-		}
-	}
-	if enabled := m.Value.Get("enabled"); isSet(enabled) && !enabled.IsTrue() {
-		r.config.Registry.URL = ""
-	}
-}
+func (r *fileReader) registry(m jsonc.Member) { r.service(m, registryKeys, &r.config.Registry.URL) }
 
 // registryURL takes the address with or without the API's path.
 func (r *fileReader) registryURL(m jsonc.Member) {
