@@ -63,7 +63,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"activity":     (*fileReader).activity,
 	"osv":          (*fileReader).osv,
 	"registry":     (*fileReader).registry,
-	policyKey:      func(r *fileReader, m jsonc.Member) { r.config.Policy = readPolicy(r.doc, m.Value) },
+	policyKey:      func(*fileReader, jsonc.Member) {}, // Read after the servers.
 	profilesKey:    (*fileReader).profilesShape,
 	clientsKey:     (*fileReader).clientsShape,
 	serversKey:     (*fileReader).servers,
@@ -85,7 +85,7 @@ func (r *fileReader) read(root jsonc.Node) {
 		r.key(member)
 	}
 	r.readProfiles(root)
-	r.applyPolicy()
+	r.applyPolicy(root)
 }
 
 func (r *fileReader) key(m jsonc.Member) {
@@ -94,6 +94,7 @@ func (r *fileReader) key(m jsonc.Member) {
 	switch {
 	case known:
 		read(r, m)
+	case isStrayRule(m):
 	case planned:
 		r.warnNoEffect(m)
 	case m.Name == "command", m.Name == "url":

@@ -79,14 +79,15 @@ func readPolicy(doc *jsonc.Document, value jsonc.Node) WrittenPolicy {
 	return WrittenPolicy{Rules: r.rules, Problem: r.problem, source: string(value.JSON())}
 }
 
-func (r *serverReader) policy(m jsonc.Member) {
-	if r.server.OwnPolicy = readPolicy(r.doc, m.Value); r.problem == nil {
+func (r *serverReader) policy(entry jsonc.Node) {
+	if r.server.OwnPolicy = readPolicyIn(r.doc, entry); r.problem == nil {
 		r.problem = r.server.OwnPolicy.Problem
 	}
 }
 
 // applyPolicy puts each server under the top level's rules and its own.
-func (r *fileReader) applyPolicy() {
+func (r *fileReader) applyPolicy(root jsonc.Node) {
+	r.config.Policy = readPolicyIn(r.doc, root)
 	top := r.config.Policy.compile(rulebook.TopLevel)
 	for i := range r.config.Servers {
 		server := &r.config.Servers[i]

@@ -86,10 +86,10 @@ func (f *File) AllowTool(server, tool string) error {
 
 func findPolicy(doc *jsonc.Document, server string) (path []string, written WrittenPolicy, err error) {
 	if server == "" {
-		return []string{policyKey}, readPolicy(doc, doc.Root().Get(policyKey)), nil
+		return []string{policyKey}, readPolicyIn(doc, doc.Root()), nil
 	}
 	entry, err := findEntry(doc, server)
-	return []string{serversKey, server, policyKey}, readPolicy(doc, entry.Value.Get(policyKey)), err
+	return []string{serversKey, server, policyKey}, readPolicyIn(doc, entry.Value), err
 }
 
 func (f *File) editPolicy(server string, compute func(WrittenPolicy) (api.Rules, error)) error {

@@ -34,6 +34,36 @@ func TestRulesThatDoNotParseCloseTheirServers(t *testing.T) {
 	}
 }
 
+func TestRulesThatWouldBeIgnoredCloseTheirServers(t *testing.T) {
+	for stray, cause := range map[string]string{
+		`"polcy": {"deny": ["t"]}`:      `mean "policy"`,
+		`"Policy": {"deny": ["t"]}`:     `mean "policy"`,
+		`"policies": [{"deny": ["t"]}]`: `mean "policy"`,
+		`"rules": {"ask": ["t"]}`:       `mean "policy"`,
+		`"deny": ["t"]`:                 `outside "policy"`,
+		`"ask": ["t"], "policy": {}`:    `outside "policy"`,
+		`"default": "deny"`:             `outside "policy"`,
+		`"maxArgumentBytes": 5`:         `outside "policy"`,
+	} {
+		top := mustParse(t, `{"mcpServers": {"s": {"command": "x"}},`+"\n"+stray+"}")
+		for _, server := range []Server{top.Servers[0], parseEntry(t, `{"command": "x", `+stray+"}")} {
+			wantProblem(t, server.Problem, 2, cause)
+			if got := server.Policy.Judge(rulebook.Call{Tool: "u"}).Binding; got.Verdict != api.Deny || len(server.Warnings)+len(top.Warnings) > 0 {
+				t.Errorf("%s gave %+v, and the warnings %v and %v", stray, got, server.Warnings, top.Warnings)
+			}
+		}
+		written, err := fileWith(t, "{"+stray+"}").Policy("")
+		check(t, err)
+		wantProblem(t, written.Problem, 1, cause)
+	}
+	wantProblem(t, parseEntry(t, `{"command": "x", "secrets": ["jwt"]}`).Problem, 2, `outside "policy"`)
+	for _, foreign := range []string{`"default": true`, `"secrets": [{"name": "a"}]`, `"rules": ["Be brief."]`, `"proxy": "a"`, `"public": true`} {
+		if server := parseEntry(t, `{"command": "x", `+foreign+"}"); server.Problem != nil || len(server.Warnings) != 1 {
+			t.Errorf("%s gave %v, and the warnings %v", foreign, server.Problem, server.Warnings)
+		}
+	}
+}
+
 func TestThePolicysDigestFollowsItsMeaning(t *testing.T) {
 	digest := func(top, own string) string {
 		return mustParse(t, `{"policy": `+top+`, "mcpServers": {"s": {"command": "x", "policy": `+own+`}}}`).Servers[0].Policy.Digest()

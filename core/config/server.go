@@ -57,7 +57,7 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 
 	IncludeToolsKey: (*serverReader).includeTools,
 	ExcludeToolsKey: (*serverReader).excludeTools,
-	policyKey:       (*serverReader).policy,
+	policyKey:       func(*serverReader, jsonc.Member) {}, // Read with the keys around it.
 	"expectedTools": (*serverReader).expectedTools,
 	"onDrift":       (*serverReader).onDrift,
 
@@ -100,6 +100,7 @@ func (r *serverReader) read(entry jsonc.Member) {
 		r.key(member)
 	}
 	r.finishIsolation(entry.Value)
+	r.policy(entry.Value)
 	switch {
 	case r.container.hasSource():
 		r.finishContainer(entry.Value)
@@ -131,6 +132,7 @@ func (r *serverReader) key(m jsonc.Member) {
 	switch {
 	case known:
 		read(r, m)
+	case isStrayRule(m):
 	case planned:
 		r.warnNoEffect(m)
 	default:
