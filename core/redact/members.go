@@ -7,11 +7,15 @@ var backslashBytes, blankBytes = only(`\`), only(blanks)
 // MaskJSON is Mask that also hides the values of members with a name such as
 // "password". The JSON may be cut short, or quoted inside other JSON.
 func (r *Redactor) MaskJSON(text string) string {
-	spans := r.find(text)
+	return cover(text, findMembers(r.find(text), text, isSecret))
+}
+
+// findMembers appends the values that picks takes for secrets, which isSecret must too.
+func findMembers(spans []span, text string, picks func(name, value string) bool) []span {
 	for at := 0; ; {
 		colon := strings.IndexByte(text[at:], ':')
 		if colon < 0 {
-			return cover(text, spans)
+			return spans
 		}
 		name := nameBefore(text[at : at+colon])
 		if at += colon + 1; name == "" {
@@ -22,7 +26,7 @@ func (r *Redactor) MaskJSON(text string) string {
 			continue
 		}
 		value := scalarAt(text, blankBytes.skip(text, at))
-		if value.start < value.end && isSecret(name, text[value.start:value.end]) {
+		if value.start < value.end && picks(name, text[value.start:value.end]) {
 			spans, at = append(spans, value), value.end
 		}
 	}
