@@ -108,7 +108,7 @@ func resultOf(status api.Server) startResult {
 		return startReady
 	case status.State == api.Cold:
 		return startStopped
-	case status.Reason == api.MalwareBlocked:
+	case status.Reason == api.MalwareBlocked, status.Reason == api.CapabilityBlocked:
 		return startBlocked
 	default:
 		return startFailed

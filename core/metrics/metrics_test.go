@@ -64,7 +64,10 @@ func scrape(t *testing.T, r *metrics.Registry) map[string]float64 {
 func TestPrometheusReadsWhatWasCounted(t *testing.T) {
 	r := newRegistry()
 	began := time.Now()
-	for _, end := range []api.Server{{State: api.Ready}, {State: api.Dead}, {State: api.Dead, Reason: api.MalwareBlocked}, {State: api.Cold}} {
+	for _, end := range []api.Server{
+		{State: api.Ready}, {State: api.Dead}, {State: api.Cold},
+		{State: api.Dead, Reason: api.MalwareBlocked}, {State: api.Dead, Reason: api.CapabilityBlocked},
+	} {
 		end.Name, end.Since = "a", began.Add(2*time.Second)
 		for _, status := range []api.Server{{Name: "a", State: api.Initializing, Since: began}, {Name: "a", State: api.Initializing, Since: began}, end, end} {
 			r.Changed(status)
@@ -80,7 +83,7 @@ func TestPrometheusReadsWhatWasCounted(t *testing.T) {
 	got := scrape(t, r)
 	for key, want := range map[string]float64{
 		"build_info 1.2": 1, "server_enabled a": 1, "server_state a ready": 1, "server_state a dead": 0,
-		"server_starts_total ready a": 1, "server_starts_total failed a": 1, "server_starts_total blocked a": 1, "server_starts_total stopped a": 1,
+		"server_starts_total ready a": 1, "server_starts_total failed a": 1, "server_starts_total blocked a": 2, "server_starts_total stopped a": 1,
 		"server_start_duration_seconds_sum a": 2, "server_start_duration_seconds_bucket 1 a": 0, "server_start_duration_seconds_bucket 2.5 a": 1,
 		"calls_total ok a": 3, "calls_total timeout a": 0, "calls_total timeout " + oddName: 1, "calls_total refused ": 1,
 		"call_duration_seconds_bucket 0.25 a": 1, "call_duration_seconds_bucket 300 a": 2, "call_duration_seconds_bucket +Inf a": 3,
