@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,13 +121,40 @@ func TestCallsAreApprovedFromTheCommandLine(t *testing.T) {
 	harness.WaitFor(t, "the call to be withdrawn", func() bool { return len(h.Status().Approvals) == 0 })
 
 	pid := h.Server("s").PID
-	for _, command := range [][]string{{"approve"}, {"approve", "--always"}} {
-		h.Run(append(command, hold("fine"))...)
+	approve := func(flags ...string) {
+		h.Run(append([]string{"approve", hold("fine")}, flags...)...)
 		wantText(t, string(b.await("").Result), "ran write")
 	}
+	approve()
+	approve("--hour")
+	wantText(t, h.Run("rules", "s"), "may call write unasked until")
+	wantText(t, string(b.ask(callLine(1, "s__write", `{}`)).Result), "ran write")
+	wantText(t, h.Run("rules", "s", "--ask-again", "--json"), `"allowances":[]`)
+	approve("--always")
 	wantText(t, h.Run("call", "s", "write"), "ran write")
 	wantText(t, h.Run("rules", "s"), "write  Allow    allow: write\nwipe   Ask      top-level ask: @writes")
 	if strings.Contains(heard(), "forbidden") || h.Server("s").PID != pid {
 		t.Errorf("the server is %+v, and read:\n%s", h.Server("s"), heard())
+	}
+}
+
+func TestMetricsCountVerdicts(t *testing.T) {
+	t.Parallel()
+	h, _ := serveUnderRules(t, `{"mode": "audit", "ask": ["write"]}`, `{"deny": ["wipe"]}`)
+	for _, tool := range []string{"read", "wipe", "wipe", "write"} {
+		h.Try("call", "s", tool)
+	}
+	token, err := h.Dir.AdminToken()
+	harness.Check(t, err)
+	request, err := http.NewRequestWithContext(harness.Context(t), http.MethodGet, h.URL("/metrics"), nil)
+	harness.Check(t, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	harness.Check(t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	harness.Check(t, err)
+	for _, rest := range []string{`"allow",enforced="true"} 1`, `"deny",enforced="true"} 2`, `"ask",enforced="false"} 1`} {
+		wantText(t, string(page), `patchbay_verdicts_total{server="s",verdict=`+rest+"\n")
 	}
 }

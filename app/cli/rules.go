@@ -21,7 +21,7 @@ type rulesReport struct {
 }
 
 func (e *env) rulesCommand() *cobra.Command {
-	var set bool
+	var set, askAgain bool
 	cmd := e.reporting(&cobra.Command{
 		Use: "rules [NAME]", Short: "Show or set the rules on calls", Args: takes(0, 1), ValidArgsFunction: e.completeServer,
 		Long:    "Show the top level's rules or, for a server, also its own and the verdict on each of its tools.",
@@ -38,6 +38,11 @@ func (e *env) rulesCommand() *cobra.Command {
 					return err
 				}
 			}
+			if askAgain {
+				if err := e.endAllowances(cmd, server); err != nil {
+					return err
+				}
+			}
 			report, err := e.readRules(cmd, server)
 			switch {
 			case err != nil:
@@ -50,7 +55,15 @@ func (e *env) rulesCommand() *cobra.Command {
 		},
 	})
 	cmd.Flags().BoolVar(&set, "set", false, `first replace them with the "policy" on stdin; {} removes them`)
+	cmd.Flags().BoolVar(&askAgain, "ask-again", false, "first end all that was allowed for an hour on this server")
 	return cmd
+}
+
+func (e *env) endAllowances(cmd *cobra.Command, server string) error {
+	if server == "" {
+		return usageError(cmd, "--ask-again needs a server's name")
+	}
+	return e.client.EndAllowances(cmd.Context(), server)
 }
 
 func (e *env) setRules(cmd *cobra.Command, server string) error {
@@ -89,19 +102,23 @@ func printRules(cmd *cobra.Command, report rulesReport) {
 		return
 	}
 	printPolicy(cmd, "This server", *report.Server)
-	switch {
-	case report.Verdicts == nil:
+	if report.Verdicts == nil {
 		remark(cmd, "Start Patchbay to see the verdict on each tool.")
-	case len(report.Verdicts.Tools) == 0:
-		remark(cmd, "No tool of it is known.")
-	default:
-		rows := [][]string{{"TOOL", "VERDICT", "RULE"}}
-		for _, tool := range report.Verdicts.Tools {
-			rows = append(rows, []string{tool.Tool, tool.Words(), cmp.Or(tool.Rule, "-")})
-		}
-		say(cmd, "")
-		printTable(cmd, rows)
+		return
 	}
+	for _, allowance := range report.Verdicts.Allowances {
+		say(cmd, "%s", allowance.Words())
+	}
+	if len(report.Verdicts.Tools) == 0 {
+		remark(cmd, "No tool of it is known.")
+		return
+	}
+	rows := [][]string{{"TOOL", "VERDICT", "RULE"}}
+	for _, tool := range report.Verdicts.Tools {
+		rows = append(rows, []string{tool.Tool, tool.Words(), cmp.Or(tool.Rule, "-")})
+	}
+	say(cmd, "")
+	printTable(cmd, rows)
 }
 
 func printPolicy(cmd *cobra.Command, title string, policy api.Policy) {

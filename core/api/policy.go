@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // RuleVerdict is what rules make of a call.
 type RuleVerdict string
 
@@ -96,6 +98,20 @@ type Verdicts struct {
 	Tools []ToolVerdict `json:"tools"`
 	// Digest is that of the top level's rules and the server's together, as activity records it.
 	Digest string `json:"digest"`
+	// Allowances let calls through that the rules would ask about.
+	Allowances []Allowance `json:"allowances"`
+}
+
+// Allowance is what AllowHour leaves: one client's calls of one tool are not asked about.
+type Allowance struct {
+	Client string    `json:"client"`
+	Tool   string    `json:"tool"`
+	Until  time.Time `json:"until"`
+}
+
+// Words tell of it in a sentence, in local time.
+func (a Allowance) Words() string {
+	return PrintableLine(a.Client) + " may call " + PrintableLine(Visible(a.Tool)) + " unasked until " + a.Until.Local().Format("15:04") + "."
 }
 
 // ToolVerdict is the ruling on one tool, under its own name.

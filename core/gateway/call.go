@@ -79,6 +79,7 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 		}
 		err = x.seek(kind, name)
 		found = x.lookUp(kind, name)
+		x.dropClearance(found)
 	}
 	switch {
 	case found != nil && found.hidden:
@@ -106,7 +107,7 @@ func (x *exchange) refuseUnsought(kind server.Kind, name string) error {
 	case x.server != nil && x.server.Hides(name):
 		return switchedOff(x.server, name)
 	default:
-		return x.denyUnsought(name)
+		return x.judgeUnsought(name)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math/rand/v2"
 	"strings"
+	"time"
 	"unicode"
 
 	"patchbay/core/api"
@@ -27,6 +28,8 @@ type clearance struct {
 	answers wire.Value
 	// reports counts the progress that was sent while it was held.
 	reports int
+	// waited is how long it was held, which is no part of its server's time.
+	waited time.Duration
 }
 
 func (c *clearance) isApproved() bool {
@@ -146,8 +149,9 @@ func mayNotify(s *server.Server, notification wire.Message) bool {
 	return rules == nil || rules.Judge(describeUnknown(notification, nil)).Binding.Verdict == api.Allow
 }
 
-// denyUnsought refuses a name that no list has, if waking its server to look for it could not change that.
-func (x *exchange) denyUnsought(name string) error {
+// judgeUnsought gives the verdict on a name that no list has, before its server is woken to look for it.
+// It leaves for later a refusal that the list could change, and a question about a server that is awake or unlearned.
+func (x *exchange) judgeUnsought(name string) error {
 	owner, own := x.server, name
 	if owner == nil {
 		owner, own = x.meant(name)
@@ -162,12 +166,27 @@ func (x *exchange) denyUnsought(name string) error {
 	call := readCall(x.request.Params)
 	call.Tool, call.Unlisted = own, true
 	finding := rules.Judge(call)
+	if finding.Binding.Verdict == api.Ask && x.wouldWake(owner, name) {
+		x.trail.target = target{server: owner, params: x.request.Params.With("name", wire.String(own))}
+		return x.clear(x.trail.target)
+	}
 	// On /mcp, a name may stand for another, such as get_user for get.user.
 	mayChange := rules.ReadsDefinitions() || x.server == nil && (owner.Catalog() == nil && strings.Contains(own, "_") || len(name) == names.MaxLength)
 	if finding.Binding.Verdict != api.Deny || finding.ByDefault && mayChange {
 		return nil
 	}
 	return x.deny(owner, own, rules, finding.Binding)
+}
+
+func (x *exchange) wouldWake(s *server.Server, name string) bool {
+	return s.Catalog() != nil && s.Status().State == api.Cold && (x.server != nil || x.mayOffer(s, server.Tools, name))
+}
+
+// dropClearance forgets what judgeUnsought cleared, if the name has turned out to stand for another tool.
+func (x *exchange) dropClearance(found *entry) {
+	if c := &x.clearance; found != nil && (found.server != x.trail.target.server || found.item.Key != c.call.Tool) {
+		*c = clearance{reports: c.reports, waited: c.waited}
+	}
 }
 
 func (x *exchange) deny(s *server.Server, tool string, rules *rulebook.Policy, ruling api.Ruling) error {
@@ -202,12 +221,4 @@ func (x *exchange) errorFrame(err *wire.Error) wire.Frame {
 	text := wire.Object("type", wire.String("text")).With("text", wire.String(err.Message))
 	frame, _ := x.result(wire.Object("content", wire.Array(text)).With("isError", wire.True))
 	return frame
-}
-
-// withhold refuses an editor's answer to a server's question, if that holds a secret.
-func withhold(s *server.Server, answer wire.Value) *wire.Error {
-	if rule := s.Config().Policy.Withholds(answer); rule != "" {
-		return wire.Errorf(wire.CodeRefused, "Patchbay did not pass on the editor's answer: it is denied by the rule `%s`.", rule)
-	}
-	return nil
 }

@@ -213,7 +213,7 @@ func retryParams(round wire.Value, arguments, answer string) string {
 func TestAnAnswerCannotCarryASecret(t *testing.T) {
 	eachPairing(t, func(t *testing.T, r *rig, era wire.Revision) {
 		r.rule(`{"secrets":["aws-keys"]}`)
-		e := r.connect("zed", "/mcp", era, capable)
+		log, e := r.record(), r.connect("zed", "/mcp", era, capable)
 		call := e.request(wire.CallTool, `{"name":"a__t","arguments":{}}`)
 		r.askForInput()
 		if era.Stateless() {
@@ -223,7 +223,8 @@ func TestAnAnswerCannotCarryASecret(t *testing.T) {
 		} else if e.answer(call.expect(wire.Elicit), leaking); r.scripts["a"].Revision.Stateless() {
 			call.wantRefusal("aws-keys")
 		} else {
-			wantMentions(t, r.peer("a").Expect("").Error, "aws-keys")
+			recorded := log.want("a/elicitation/create refused -31005")
+			wantMentions(t, r.peer("a").Expect("").Error, "aws-keys", recorded.Rule, "id: "+recorded.CorrelationID+")")
 		}
 		r.wantCalls(1)
 		for _, response := range r.peer("a").Received("") {
@@ -234,14 +235,30 @@ func TestAnAnswerCannotCarryASecret(t *testing.T) {
 	})
 }
 
+func TestAuditRecordsAnAnswerWithASecret(t *testing.T) {
+	play(t, scripts{"a": fullServer(handshake)}, func(t *testing.T, r *rig) {
+		r.rule(`{"mode":"audit","secrets":["aws-keys"]}`)
+		log, e := r.record(), r.connect("zed", "/mcp", handshake, capable)
+		call := e.call("a__t")
+		r.askForInput()
+		e.answer(call.expect(wire.Elicit), leaking)
+		want(t, r.peer("a").Expect("").Result, leaking)
+		if got := log.want("a/elicitation/create ok 0"); got.Verdict != api.Deny || got.Enforced {
+			t.Errorf("recorded %+v", got)
+		}
+	})
+}
+
 func TestATasksInputCannotCarryASecret(t *testing.T) {
 	play(t, scripts{"a": fullServer(stateless)}, func(t *testing.T, r *rig) {
 		r.rule(`{"secrets":["aws-keys"]}`)
-		e := r.connect("zed", "/mcp", stateless, `{"extensions":{"`+wire.TasksExtension+`":{}}}`)
+		log, e := r.record(), r.connect("zed", "/mcp", stateless, `{"extensions":{"`+wire.TasksExtension+`":{}}}`)
 		call := e.call("a__t")
 		r.peer("a").Reply(r.peer("a").Expect(wire.CallTool), `{"resultType":"task","taskId":"k","status":"working"}`)
 		call.result()
+		log.want("a/t task 0")
 		e.request(wire.UpdateTask, `{"taskId":"k","inputResponses":{"q":`+leaking+`}}`).wantError(wire.CodeRefused, "aws-keys")
+		want(t, wire.Value(log.want("a/tasks/update (with input) refused -31005").Rule), "secrets: aws-keys")
 		e.request(wire.UpdateTask, `{"taskId":"k","inputResponses":{},"inputResponses":{"q":`+leaking+`}}`).wantError(mcp.INVALID_REQUEST)
 	})
 }

@@ -45,7 +45,6 @@ type Gateway struct {
 	sessions sessionTable
 	parked   parkingLot
 	links    linkMemory
-	grants   policy.Grants
 
 	views    viewCache // of clients that are not bound
 	bindings atomic.Pointer[bindings]
@@ -86,6 +85,7 @@ func (g *Gateway) Run(ctx context.Context) {
 // Expel ends the sessions of clients that are no longer admitted.
 func (g *Gateway) Expel(admits func(trust.Client) bool) {
 	g.sessions.endWhere(func(s *session) bool { return !admits(s.client) }, errRevoked)
+	g.options.Inbox.EndGrants(func(grant policy.Grant) bool { return !admits(grant.Client) })
 }
 
 // visit is one HTTP request.

@@ -23,9 +23,9 @@ func (x *exchange) seekApproval(to target) (err error) {
 	c := &x.clearance
 	state := to.params.Get("requestState")
 	switch isRetry := x.session.stateless() && (state.IsSet() || c.call.Input.IsSet()); {
-	case x.g.grants.Has(x.grant(to)):
+	case x.grants().Has(x.grant(to)):
 		c.Decision = api.AllowHour
-	case isRetry && x.g.grants.Take(x.grantForRetry(to, state)):
+	case isRetry && x.grants().Take(x.grantForRetry(to, state)):
 		c.Decision = api.AllowOnce
 	default:
 		c.Decision, err = x.hold(to)
@@ -43,8 +43,10 @@ func (x *exchange) seekApproval(to target) (err error) {
 	return x.recheckProfile(to)
 }
 
+func (x *exchange) grants() *policy.Grants { return &x.g.options.Inbox.Grants }
+
 func (x *exchange) grant(to target) policy.Grant {
-	return policy.Grant{Client: x.client.Name, Server: to.server.Name(), Tool: x.clearance.call.Tool}
+	return policy.Grant{Client: x.client, Server: to.server.Name(), Tool: x.clearance.call.Tool}
 }
 
 // grantForRetry goes by the arguments' bytes: two texts that one parser finds equal may differ for another.
@@ -60,7 +62,7 @@ func (x *exchange) extendApproval(answer wire.Frame) {
 		return
 	}
 	if response, err := wire.ParseServer(bytes.Join(answer, nil)); err == nil && response.NeedsInput() {
-		x.g.grants.Add(x.grantForRetry(x.trail.target, response.Result.Get("requestState")), parkingTime)
+		x.grants().Add(x.grantForRetry(x.trail.target, response.Result.Get("requestState")), parkingTime)
 	}
 }
 
@@ -72,6 +74,7 @@ func (x *exchange) hold(to target) (api.Decision, error) {
 		return api.Withdrawn, err
 	}
 	defer x.g.sessions.remove(standIn, errSessionEnded)
+	defer func(began time.Time) { x.clearance.waited += time.Since(began) }(time.Now())
 	ctx, withdraw := context.WithCancelCause(x.ctx)
 	defer withdraw(nil)
 	defer context.AfterFunc(standIn.ctx, func() { withdraw(context.Cause(standIn.ctx)) })()
@@ -109,21 +112,21 @@ func (x *exchange) heldCall(to target, decided chan<- api.Decision) inbox.HeldCa
 		},
 		Settle: func(decision api.Decision) {
 			if decision == api.AllowHour {
-				x.g.grants.Add(grant, allowance)
+				x.grants().Add(grant, allowance)
 			}
 			decided <- decision
 		},
 	}
 }
 
-// showArguments masks each by itself, since a private key with no end would hide all that follow.
+// showArguments masks each by itself, since a private key with no end would reach into those that follow.
 func (g *Gateway) showArguments(arguments wire.Value) string {
 	if arguments != nil && !arguments.IsObject() {
-		return g.options.Secrets.MaskJSON(string(arguments))
+		return g.options.Secrets.MaskForReview(string(arguments))
 	}
 	var members []string
 	for key, value := range arguments.Members() {
-		members = append(members, g.options.Secrets.MaskJSON(string(key)+":"+string(value)))
+		members = append(members, g.options.Secrets.MaskForReview(string(key)+":"+string(value)))
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }

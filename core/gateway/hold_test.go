@@ -54,7 +54,7 @@ func TestAHeldCallWaitsOutsideTheServersTime(t *testing.T) {
 		approval := r.decide(api.AllowOnce)
 		want(t, wire.Value(fmt.Sprintln(approval.Client, approval.Server, approval.Tool, approval.Arguments, approval.Rule)), `zed a t {"key":"[masked]"} ask: t`+"\n")
 		r.serve(call)
-		if got := log.want("a/t ok 0"); got.Verdict != api.Ask || got.Decision != api.AllowOnce || got.CorrelationID != approval.ID {
+		if got := log.want("a/t ok 0"); got.Verdict != api.Ask || got.Decision != api.AllowOnce || got.CorrelationID != approval.ID || got.Duration != 0 {
 			t.Errorf("recorded %+v", got)
 		}
 		if err := r.inbox.Decide(approval.ID, api.AllowOnce, nil); !errors.Is(err, inbox.ErrGone) {
@@ -179,11 +179,12 @@ func TestAnApprovalLastsIntoARetryWithTheSameArgumentsOnly(t *testing.T) {
 	})
 }
 
-func TestAMaskHidesNoOtherArgument(t *testing.T) {
+func TestAMaskHidesNothingThatThePersonMustSee(t *testing.T) {
 	play(t, scripts{"a": mcptest.WithTools("t")}, func(t *testing.T, r *rig) {
 		r.rule(`{"ask":["t"]}`)
-		r.connect("zed", "/mcp", stateless, capable).request(wire.CallTool, `{"name":"a__t","arguments":{"note":"-----BEGIN `+`PRIVATE KEY-----","path":"/"}}`)
-		wantMentions(t, wire.Value(r.held(1)[0].Arguments), "[masked]", `"path":"/"`)
+		arguments := `{"key":"users:1","run":"echo -----BEGIN ` + `PRIVATE KEY-----; rm -rf ~","commit":"` + strings.Repeat("a1", 20) + `"}`
+		r.connect("zed", "/mcp", stateless, capable).request(wire.CallTool, `{"name":"a__t","arguments":`+arguments+`}`)
+		want(t, wire.Value(r.held(1)[0].Arguments), arguments)
 	})
 }
 
@@ -206,5 +207,49 @@ func TestHeldCallsAreBounded(t *testing.T) {
 		}
 		r.connect("late", "/mcp", stateless, capable).call("a__t").wantRefusal("too many calls")
 		r.held(128)
+	})
+}
+
+func TestRevokingAClientEndsItsAllowances(t *testing.T) {
+	play(t, scripts{"a": mcptest.WithTools("t")}, func(t *testing.T, r *rig) {
+		r.rule(`{"ask":["t"]}`)
+		for _, client := range []string{"zed", "cursor"} {
+			call := r.connect(client, "/mcp", stateless, capable).call("a__t")
+			r.decide(api.AllowHour)
+			r.serve(call)
+		}
+		r.gateway.Expel(func(client trust.Client) bool { return client.Name != "zed" })
+		if left := r.inbox.Grants.Allowances("a"); len(left) != 1 || left[0].Client != "cursor" || time.Until(left[0].Until) != time.Hour {
+			t.Errorf("left are %+v", left)
+		}
+		r.connect("zed", "/mcp", stateless, capable).call("a__t")
+		r.decide(api.DenyCall)
+	})
+}
+
+func TestANameThatASleepingServerHasNotListedIsAskedAboutFirst(t *testing.T) {
+	script := mcptest.WithTools("t")
+	play(t, scripts{"a": script}, func(t *testing.T, r *rig) {
+		r.rule(`{"default":"ask","deny":["new.wipe"]}`)
+		all, one := r.connect("zed", "/mcp", handshake, capable), r.connect("zed", "/mcp/a", handshake, capable)
+		wantAsleep := r.sleep()
+		for e, name := range map[*editor]string{all: "a__new", one: "new"} {
+			call := e.call(name)
+			r.decide(api.DenyCall)
+			call.wantRefusal("the user denied it")
+		}
+		wantAsleep()
+
+		script.SetTools("t", "new")
+		call := all.call("a__new")
+		r.decide(api.AllowOnce)
+		r.serve(call)
+
+		r.sleep()
+		script.SetTools("t", "new.wipe")
+		call = all.call("a__new_wipe")
+		r.decide(api.AllowOnce)
+		call.wantRefusal("deny: new.wipe")
+		r.wantCalls(1)
 	})
 }

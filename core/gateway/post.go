@@ -64,7 +64,7 @@ func (v *visit) refuseOversize(start []byte) {
 	refusal := wire.Errorf(wire.CodeLimit, "Patchbay refused this request: %v.", wire.ErrTooLarge)
 	if outline.IsResponse() {
 		if s, err := v.session(); err == nil {
-			s.answer(refusal.Response(outline.ID))
+			v.takeAnswer(s, refusal.Response(outline.ID))
 		}
 	}
 	v.w.Header().Set("Connection", "close")
@@ -113,7 +113,7 @@ func (v *visit) sessionFor(message wire.Message) (*session, error) {
 func (v *visit) accept(s *session, message wire.Message) {
 	switch message.Method {
 	case "":
-		s.answer(message)
+		v.takeAnswer(s, message)
 	case wire.Cancelled:
 		s.cancelRequest(message.Params.Get("requestId"), message.Params.Get("reason").Text())
 	case wire.Progress:

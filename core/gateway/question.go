@@ -74,24 +74,17 @@ func (s *session) isDeserted() bool {
 	return !s.mailbox.isAttached() && time.Since(time.Unix(s.lastSeen.Load(), 0)) > desertedAfter
 }
 
-// answer ignores a response to a question that this session was not asked.
-func (s *session) answer(response wire.Message) {
+// takeAnswer ignores a response to a question that this session was not asked.
+func (v *visit) takeAnswer(s *session, response wire.Message) {
 	s.mu.Lock()
 	question, open := s.questions[response.ID.Key()]
 	s.mu.Unlock()
 	if !open {
 		return
 	}
-	if question.from == nil {
-		question.Answer(response)
+	if refusal := v.withholdResponse(s, question, response); refusal != nil {
+		question.Refuse(refusal)
 		return
-	}
-	// A stateless server gets its answers in a repeated call, which meets the gate as a whole.
-	if conns := question.from.Running(s.caller()); conns == nil || !conns[0].Hello().Revision.Stateless() {
-		if refusal := withhold(question.from, response.Raw); refusal != nil {
-			question.Refuse(refusal)
-			return
-		}
 	}
 	question.Answer(response)
 }

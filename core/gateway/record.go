@@ -61,7 +61,7 @@ func (v *visit) recordRefusal(request wire.Message, err error) {
 // record notes a call that ended in an answer, an error of Patchbay's, or with a nil frame neither.
 func (x *exchange) record(began time.Time, answer wire.Frame, err error) {
 	call := api.Call{
-		Time: began, Duration: api.InMillis(time.Since(began)), Client: x.client.Name, Method: x.request.Method,
+		Time: began, Duration: api.InMillis(time.Since(began) - x.clearance.waited), Client: x.client.Name, Method: x.request.Method,
 		RequestBytes: len(x.request.Raw), ResponseBytes: answer.Len(), Outcome: x.trail.outcome, Code: x.errorCode,
 		Judgement: x.clearance.Judgement,
 	}

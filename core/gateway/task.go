@@ -76,7 +76,7 @@ func (x *exchange) followTask() (wire.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if refusal := withhold(owner, x.request.Params.Get("inputResponses")); refusal != nil {
+	if refusal := x.withhold(owner, x.request.Params.Get("inputResponses")); refusal != nil {
 		return nil, refusal
 	}
 	return x.relay(target{server: owner, params: x.request.Params.With("taskId", wire.String(task.ID)), task: task})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/policy"
 )
 
 const (
@@ -124,4 +125,11 @@ func (it *item) covers(other *item, decision api.Decision) bool {
 		return false
 	}
 	return decision == api.AllowAlways || decision == api.AllowHour && other.call.Shown.Client == it.call.Shown.Client
+}
+
+// EndGrants has the calls that these grants covered asked about again.
+func (b *Inbox) EndGrants(ends func(policy.Grant) bool) {
+	if b != nil && b.Grants.End(ends) {
+		b.changed()
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"patchbay/core/policy"
 )
 
 const (
@@ -32,6 +34,9 @@ var ErrGone = errors.New("it has been answered or withdrawn, or has expired")
 
 // Inbox is what waits. Nobody attends a nil Inbox.
 type Inbox struct {
+	// Grants are what the person's decisions go on allowing.
+	Grants policy.Grants
+
 	changed func()
 
 	mu         sync.Mutex

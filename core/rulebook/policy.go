@@ -121,17 +121,17 @@ func (p *Policy) ReadsDefinitions() bool {
 	return p != nil && slices.ContainsFunc(p.layers, func(l *Layer) bool { return len(l.headers) > 0 })
 }
 
-// Withholds returns the rule, or "", that keeps an editor's answer from the server.
-func (p *Policy) Withholds(answer wire.Value) string {
+// JudgeAnswer reports whether a rule denies an editor's answer to a server's question. One that is enforced comes first.
+func (p *Policy) JudgeAnswer(answer wire.Value) (ruling api.Ruling, denied bool) {
 	if p == nil {
-		return ""
+		return ruling, false
 	}
 	for _, l := range p.layers {
-		if r, found := l.findSecret(answer); found && !l.audit {
-			return r.text
+		if r, found := l.findSecret(answer); found && !ruling.Enforced {
+			ruling, denied = api.Ruling{Verdict: r.verdict, Enforced: !l.audit, Rule: r.text}, true
 		}
 	}
-	return ""
+	return ruling, denied
 }
 
 // IsReadOnly reports whether a tool's definition says that it changes nothing.

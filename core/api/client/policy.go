@@ -32,6 +32,11 @@ func (c *Client) Verdicts(ctx context.Context, server string) (api.Verdicts, err
 	return verdicts, err
 }
 
+// EndAllowances ends all of a server's Allowances now.
+func (c *Client) EndAllowances(ctx context.Context, server string) error {
+	return c.do(ctx, request{method: http.MethodDelete, path: serverPath(server) + "/allowances"}, nil)
+}
+
 // Approval returns one of the status's Approvals with its arguments uncut.
 func (c *Client) Approval(ctx context.Context, id string) (api.Approval, error) {
 	var approval api.Approval

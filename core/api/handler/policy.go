@@ -8,6 +8,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/inbox"
+	"patchbay/core/policy"
 	"patchbay/core/rulebook"
 	"patchbay/core/server"
 )
@@ -18,6 +19,7 @@ func (b Backend) policyRoutes(route router) {
 		route(http.MethodPut, path, b.setPolicy)
 	}
 	route(http.MethodGet, "/servers/{name}/verdicts", b.verdicts)
+	route(http.MethodDelete, "/servers/{name}/allowances", b.endAllowances)
 	route(http.MethodGet, "/approvals", b.approvals)
 	route(http.MethodGet, "/approvals/{id}", b.approval)
 	route(http.MethodPost, "/approvals/{id}", b.decide)
@@ -64,7 +66,7 @@ func (b Backend) verdicts(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	rules, whole := s.Config().Policy, s.WholeCatalog()
-	verdicts := api.Verdicts{Known: whole != nil, Tools: []api.ToolVerdict{}, Digest: rules.Digest()}
+	verdicts := api.Verdicts{Known: whole != nil, Tools: []api.ToolVerdict{}, Digest: rules.Digest(), Allowances: b.Inbox.Grants.Allowances(s.Name())}
 	for _, tool := range whole.List(server.Tools).Items {
 		finding := rules.Judge(rulebook.Call{Tool: tool.Key, Definition: tool.Raw})
 		ruling := finding.Binding
@@ -75,6 +77,14 @@ func (b Backend) verdicts(w http.ResponseWriter, r *http.Request) error {
 	}
 	writeJSON(w, http.StatusOK, verdicts)
 	return nil
+}
+
+func (b Backend) endAllowances(w http.ResponseWriter, r *http.Request) error {
+	s, err := b.find(r.PathValue("name"))
+	if err == nil {
+		b.Inbox.EndGrants(func(grant policy.Grant) bool { return grant.Server == s.Name() })
+	}
+	return noContent(w, err)
 }
 
 func (b Backend) approvals(w http.ResponseWriter, _ *http.Request) error {

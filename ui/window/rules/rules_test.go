@@ -204,3 +204,15 @@ func TestRulesThatCannotBeReadAreNotOfferedForEditing(t *testing.T) {
 		t.Error("the change outlasted its discarding")
 	}
 }
+
+func TestAnHoursAllowanceIsShownAndEnded(t *testing.T) {
+	r := show(t, "files", `{"ask": ["write_file"]}`)
+	r.row("write_file", "Ask")
+	r.home.Spawn(harness.Binary(t), "call", "files", "write_file")
+	harness.WaitFor(t, "the call to be held", func() bool { return len(r.home.Status().Approvals) == 1 })
+	r.home.Run("approve", "--hour", r.home.Status().Approvals[0].ID)
+	r.WaitForText("Allowed for an hour")
+	r.Capture("rules-allowance")
+	r.Press("Ask again")
+	r.WaitFor("the notice to go", func() bool { return !slices.Contains(windowtest.TextsOf(r.Top()), "Allowed for an hour") })
+}

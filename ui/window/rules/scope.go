@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -153,8 +154,27 @@ func (s *scope) render() {
 		}
 		s.env.Stage(s.stage, s.page())
 	}
+	if s.tools != nil && len(s.tools.verdicts.Allowances) > 0 {
+		notices = append(notices, s.allowed(s.tools.verdicts.Allowances))
+	}
 	if s.notices.Set(append(notices, s.outcome...)...) {
 		s.content.Refresh()
+	}
+}
+
+func (s *scope) allowed(allowances []api.Allowance) kit.Notice {
+	const mostShown = 3
+	var lines []string
+	for _, allowance := range allowances[:min(len(allowances), mostShown)] {
+		lines = append(lines, allowance.Words())
+	}
+	if more := len(allowances) - mostShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("And %d more.", more))
+	}
+	end := func(ctx context.Context) error { return s.env.Gateway.EndAllowances(ctx, s.server) }
+	return kit.Notice{
+		Tone: kit.ToneWarning, Title: "Allowed for an hour", Detail: strings.Join(lines, "\n"),
+		Actions: []kit.Action{{Text: "Ask again", Do: func() { kit.Do(s.env.Tasks, nil, end, s.env.Report) }}},
 	}
 }
 
