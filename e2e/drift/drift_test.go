@@ -94,3 +94,24 @@ func TestAcceptTakesOnlyWhatWasShown(t *testing.T) {
 		t.Errorf("got %+v", drift)
 	}
 }
+
+func TestTestingAConnectionPinsNothing(t *testing.T) {
+	shifter := harness.NewShifter(t, "block", "Tried.")
+	home := harness.Serve(t, harness.Config{})
+	form := api.Entry{Name: "notes", Command: shifter.Entry.Command}
+	for name, text := range shifter.Entry.Env {
+		form.Env = append(form.Env, api.Value{Name: name, Text: text})
+	}
+	trial, err := home.API.TestEntry(harness.Context(t), form)
+	if harness.Check(t, err); trial.Outcome != api.TrialWorks {
+		t.Fatalf("got %+v", trial)
+	}
+	if pins, _ := os.ReadDir(home.Dir.Pins()); len(pins) > 0 {
+		t.Errorf("the trial left %v", pins)
+	}
+	shifter.Describe("First served.")
+	home.WriteConfig(harness.Config{Servers: harness.Servers{"notes": shifter.Entry}})
+	harness.WaitFor(t, "the server", func() bool { return len(home.Status().Servers) == 1 })
+	home.Run("start", "notes")
+	wantMention(t, served(t, home.Connect("/mcp")), "First served.")
+}
