@@ -90,8 +90,14 @@ func TestFilesLandInEachEditorsProject(t *testing.T) {
 	moving.AddRoots(&sdk.Root{URI: config.FolderRoot(blog).URI})
 	wantSaved(moving, "after", blog)
 
+	byHand := h.Command(harness.Context(t), harness.Binary(t), "call", "files", "list_allowed_directories")
+	byHand.Dir = blog
+	allowed, err := byHand.CombinedOutput()
+	harness.Check(t, err)
+	wantText(t, string(allowed), blog)
+
 	instances, status := h.Server("files").Instances, h.Run("status")
-	if t.Log(status); len(instances) != 2 {
+	if len(instances) != 2 {
 		t.Fatalf("got the instances %+v", instances)
 	}
 	wantText(t, status, fmt.Sprintf("#2 %s · Running · process %d", blog, instances[1].PID))

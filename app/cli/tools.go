@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"patchbay/core/api"
+	"patchbay/core/api/client"
 	"patchbay/core/wire"
 )
 
@@ -114,7 +116,8 @@ func (e *env) callCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := e.client.Call(cmd.Context(), server, tool, json.RawMessage(arguments))
+			folder, _ := os.Getwd() // A folder that has been removed is no project.
+			result, err := e.client.Call(client.InProject(cmd.Context(), folder), server, tool, json.RawMessage(arguments))
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -15,6 +16,13 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/wire"
 )
+
+type projectKey struct{}
+
+// InProject names the folder that a call is for, if its server runs once in each project.
+func InProject(ctx context.Context, folder string) context.Context {
+	return context.WithValue(ctx, projectKey{}, folder)
+}
 
 // Tools returns the result of tools/list as the gateway wrote it, for one
 // server or, with "", for all under their names on /mcp.
@@ -58,6 +66,9 @@ func (c *Client) speakMCP(ctx context.Context, server string, method mcp.MCPMeth
 	endpoint := base + "/mcp"
 	if server != "" {
 		endpoint += "/" + segment(server)
+	}
+	if folder, _ := ctx.Value(projectKey{}).(string); folder != "" {
+		endpoint += "?project=" + url.QueryEscape(folder)
 	}
 	link, err := transport.NewStreamableHTTP(endpoint,
 		transport.WithHTTPBasicClient(&http.Client{Transport: authorized{c.http.Transport, authorization}}),
