@@ -16,6 +16,9 @@ import (
 	"patchbay/core/trust"
 )
 
+// noSuchClient catches a misspelt name, which would leave the real client unbound.
+const noSuchClient = "No client is named %s yet. `patchbay connect` or `patchbay token` makes one."
+
 func (e *env) profileCommand() *cobra.Command {
 	cmd := e.reporting(&cobra.Command{
 		Use: "profile", Aliases: []string{"profiles"}, Short: "Choose which servers and tools each editor gets", Args: takes(0, 0),
@@ -87,6 +90,8 @@ func (e *env) listProfiles(cmd *cobra.Command, _ []string) error {
 	for _, bound := range report.Clients {
 		if bound.Error != "" {
 			remark(cmd, "%s can use nothing: %s", api.PrintableLine(bound.Name), bound.Error)
+		} else if !bound.HasToken {
+			remark(cmd, noSuchClient, api.PrintableLine(bound.Name))
 		}
 	}
 	return nil
@@ -232,7 +237,7 @@ func (e *env) bindCommand() *cobra.Command {
 			}
 			report, _ := e.profiles(cmd) // It serves only the remark.
 			if slices.Contains(report.Clients, api.ProfileClient{Name: name, Profile: profile}) {
-				remark(cmd, "No client is named %s yet. `patchbay connect` or `patchbay token` makes one.", name)
+				remark(cmd, noSuchClient, name)
 			}
 			return nil
 		},
