@@ -108,6 +108,8 @@ func (in *installation) aim(what string) (err error) {
 	case isFile:
 		in.wanted.File, err = filepath.Abs(what)
 		return err
+	case strings.HasPrefix(what, "@"):
+		return usageError(in.cmd, "that is a package's name; find its server with `patchbay search`, or add it with `patchbay add NAME -- npx -y PACKAGE`")
 	case in.wanted.SHA256 != "":
 		return usageError(in.cmd, "--sha256 is for a file; the registry gives its own")
 	}

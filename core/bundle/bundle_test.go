@@ -173,6 +173,24 @@ func TestLaunchOnEachSystem(t *testing.T) {
 	}
 }
 
+func TestNoPathOfTheManifestLeavesTheFolder(t *testing.T) {
+	for server, leaves := range map[string]bool{
+		`"entry_point": "../main.js", "mcp_config": {"command": "node"}`:                                            true,
+		`"type": "uv", "entry_point": "/a/main.py"`:                                                                 true,
+		`"mcp_config": {"command": "..\\other\\run"}`:                                                               true,
+		`"mcp_config": {"command": "${__dirname}/../../run"}`:                                                       true,
+		`"mcp_config": {"command": "node", "args": ["--in=${__dirname}${/}a/../.."]}`:                               true,
+		`"mcp_config": {"command": "node", "env": {"P": "${__dirname}/a:${__dirname}//../b"}}`:                      true,
+		`"entry_point": "./a.js", "mcp_config": {"command": "/bin/node", "args": ["${__dirname}/a/../..b", "..."]}`: false,
+	} {
+		m, err := ParseManifest([]byte(`{"name": "a", "version": "1", "server": {` + server + `}}`))
+		must(t, err)
+		if _, err := m.LaunchOn("linux"); (err != nil) != leaves || leaves && !strings.Contains(err.Error(), "leaves the bundle's folder") {
+			t.Errorf("%s gave %v", server, err)
+		}
+	}
+}
+
 func TestManifestHoweverSaved(t *testing.T) {
 	want, err := ParseManifest([]byte(manifest))
 	must(t, err)

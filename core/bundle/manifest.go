@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -136,7 +138,9 @@ func (m Manifest) LaunchOn(system string) (Launch, error) {
 	if override.Env != nil {
 		launch.Env = override.Env
 	}
-	switch {
+	switch stray := m.strayPath(launch); {
+	case stray != "":
+		return Launch{}, refuse("the path %.200q in the bundle's %s leaves the bundle's folder", stray, manifestName)
 	case launch.Command == "" && m.Server.Type == "uv" && m.Server.EntryPoint != "":
 		launch.Command, launch.Args = "uv", []Text{"run", "--directory", "${__dirname}", Text("${__dirname}/" + m.Server.EntryPoint)}
 	case launch.Command == "":
@@ -147,10 +151,29 @@ func (m Manifest) LaunchOn(system string) (Launch, error) {
 	return launch, nil
 }
 
+const ownFolder = "${__dirname}/"
+
+var separators = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/", `\`, "/")
+
+// strayPath returns a text that starts from the bundle's folder and climbs out of it, or "" if there is none.
+func (m Manifest) strayPath(launch Launch) string {
+	climbs := func(name string) bool { return strings.HasPrefix(path.Clean("./"+name)+"/", "../") }
+	if entry := separators.Replace(m.Server.EntryPoint); climbs(entry) || path.IsAbs(entry) {
+		return m.Server.EntryPoint
+	} else if climbs(separators.Replace(launch.Command)) {
+		return launch.Command
+	}
+	for _, text := range slices.Concat([]Text{Text(launch.Command)}, launch.Args, slices.Sorted(maps.Values(launch.Env))) {
+		if slices.ContainsFunc(strings.Split(separators.Replace(string(text)), ownFolder)[1:], climbs) {
+			return string(text)
+		}
+	}
+	return ""
+}
+
 // Program returns the file of the bundle that a command names, or "" if it names none.
 func (b *Bundle) Program(command, system string) string {
-	name := strings.NewReplacer("${/}", "/", "${pathSeparator}", "/", `\`, "/").Replace(command)
-	name, isOwn := strings.CutPrefix(name, "${__dirname}/")
+	name, isOwn := strings.CutPrefix(separators.Replace(command), ownFolder)
 	if !isOwn && !strings.Contains(name, "/") && b.Manifest.Server.Type != "binary" {
 		return ""
 	}

@@ -10,7 +10,11 @@ import (
 	"patchbay/core/bundle"
 )
 
-const noNetwork = "none"
+const (
+	noNetwork = "none"
+	// maxTarget bounds the place of a folder in the container.
+	maxTarget = 256
+)
 
 var (
 	// imageName has the name, the tag and the digest as its groups.
@@ -72,15 +76,16 @@ func (p packaged) image() (string, error) {
 func (r *recipe) addMount(a argument) bool {
 	for _, form := range mountForms {
 		match := form.FindStringSubmatch(a.Name + " " + string(a.Value))
-		if match == nil {
+		if match == nil || len(match[2]) > maxTarget {
 			continue
 		}
 		folder, known := a.Variables[match[1]]
 		target := variableGap.ReplaceAllStringFunc(match[2], func(gap string) string {
 			variable := a.Variables[strings.Trim(gap, "{}")]
-			return string(cmp.Or(variable.Value, variable.Default, "/data"))
+			text := cmp.Or(variable.Value, variable.Default, "/data")
+			return string(text[:min(len(text), maxTarget+1)])
 		})
-		if !known || !strings.HasPrefix(target, "/") || strings.ContainsAny(target, ":,") {
+		if !known || len(target) > maxTarget || !strings.HasPrefix(target, "/") || strings.ContainsAny(target, ":,") {
 			return false
 		}
 		gap := r.ask(api.OfferSetting{

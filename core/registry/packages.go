@@ -51,6 +51,8 @@ func (p packaged) recipe() (*recipe, error) {
 		return nil, unusable("the registry gives no checksum for its bundle")
 	case kind == kindBundle:
 		return nil, nil
+	case len(p.RuntimeArguments)+len(p.PackageArguments)+len(p.Environment) > maxParts:
+		return nil, errTooMany
 	case kind == kindOCI:
 		return p.containerRecipe()
 	}
@@ -59,7 +61,7 @@ func (p packaged) recipe() (*recipe, error) {
 
 func (l launcher) recipe(p packaged) (*recipe, error) {
 	switch index := strings.TrimSuffix(strings.TrimRight(p.RegistryBaseURL, "/"), "/simple"); {
-	case !l.name.MatchString(p.Identifier):
+	case !l.name.MatchString(p.Identifier) || archiveName.MatchString(p.Identifier):
 		return nil, unusable("%.100q is not the name of a package", p.Identifier)
 	case !l.version.MatchString(p.Version) || archiveName.MatchString(p.Version):
 		return nil, unusable("%.100q is not one exact version", p.Version)

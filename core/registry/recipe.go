@@ -15,6 +15,8 @@ const (
 	maxSettings = 100
 	// maxParts bounds a recipe's arguments, variables and headers together.
 	maxParts = 200
+	// maxText bounds what they come to with their defaults. A short entry could name one long text thousands of times.
+	maxText = 256 << 10
 )
 
 // recipe is an entry with gaps for its settings. It has a command, an image or a url.
@@ -102,10 +104,34 @@ func (r *recipe) ask(s api.OfferSetting) template {
 	return template{{key: s.Key}}
 }
 
+var errTooMany = unusable("it has more than the limit of 100 settings, or of 200 arguments, variables and headers")
+
+// isTooLong counts a part once for each default of a setting that has several.
+func (r *recipe) isTooLong() bool {
+	size := 0
+	for _, p := range slices.Concat(r.args, r.env, r.headers, r.volumes, []part{{value: r.command}, {value: r.url}}) {
+		text, repeats := len(p.name), 1
+		for _, piece := range p.value {
+			s, _ := r.setting(piece.key)
+			text, repeats = text+len(piece.text), max(repeats, len(s.Default))
+			for _, value := range s.Default {
+				size += len(value)
+			}
+		}
+		if size += text * repeats; size > maxText {
+			return true
+		}
+	}
+	return false
+}
+
 // finish holds a recipe to the limits, and adds what is worth knowing of any.
 func (r *recipe) finish() (*recipe, error) {
-	if len(r.settings) > maxSettings || len(r.args)+len(r.env)+len(r.headers)+len(r.volumes) > maxParts {
-		return nil, unusable("it has more than the limit of 100 settings, or of 200 arguments, variables and headers")
+	hasTooManyDefaults := slices.ContainsFunc(r.settings, func(s api.OfferSetting) bool { return len(s.Default) > maxParts })
+	if hasTooManyDefaults || len(r.settings) > maxSettings || len(r.args)+len(r.env)+len(r.headers)+len(r.volumes) > maxParts {
+		return nil, errTooMany
+	} else if r.isTooLong() {
+		return nil, unusable("with its defaults, it is longer than the limit of 256 KiB")
 	}
 	for _, arg := range r.args {
 		for _, key := range arg.value.keys() {
