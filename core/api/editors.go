@@ -88,6 +88,8 @@ func (e Editor) ToolWarning() string {
 	distance := "close to"
 	if *e.Tools > e.ToolCap {
 		distance = "over"
+	} else if *e.Tools == e.ToolCap {
+		distance = "at"
 	}
 	return fmt.Sprintf("%d tools are %s its limit of %d. Switch off servers or tools that you do not need, or give it a profile.", *e.Tools, distance, e.ToolCap)
 }

@@ -79,7 +79,7 @@ func TestTheToolCapWarnsEarly(t *testing.T) {
 	r := newRig(t, "vscode")
 	r.connect()
 	status := r.status()
-	for tools, want := range map[int]string{100: "", 122: "close to its limit of 128", 129: "over its limit of 128"} {
+	for tools, want := range map[int]string{100: "", 122: "close to its limit of 128", 128: "at its limit of 128", 129: "over its limit of 128"} {
 		status.Tools = &tools
 		if got := status.ToolWarning(); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%d tools: got %q, want %q", tools, got, want)
