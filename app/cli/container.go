@@ -27,7 +27,7 @@ func addContainerFlags(cmd *cobra.Command) *containerFlags {
 	set.StringVar(&f.image, "image", "", "run this `image` in a locked-down container")
 	set.StringVar(&f.build.Context, "build", "", "build the container's image from this `folder`")
 	set.StringVar(&f.build.Dockerfile, "dockerfile", "", "build it by this `file` (default: the folder's Dockerfile)")
-	set.StringVar(&f.settings.Runtime, "runtime", "", "the container's `engine`: docker or podman (default: whichever answers)")
+	set.StringVar(&f.settings.Runtime, "runtime", "", "the container's `engine`: docker, podman or the path of its client (default: whichever answers)")
 	set.StringArrayVarP(&f.settings.Volumes, "volume", "v", nil, "mount `SOURCE:PATH[:ro]` in the container (repeatable)")
 	set.StringVar(&f.settings.Network, "network", "", "give the container a `network`, such as bridge (default: none)")
 	set.BoolVar(&f.readOnly, "read-only", true, "with =false, let the container write outside /tmp")
@@ -69,6 +69,9 @@ func (f *containerFlags) fill(entry *config.Entry, args []string) (err error) {
 	}
 	entry.Image, entry.Args, entry.Container, entry.Cwd = f.image, args, f.settings, anchor(entry.Cwd)
 	entry.Build = config.Build{Context: anchor(f.build.Context), Dockerfile: anchor(f.build.Dockerfile)}
+	if strings.ContainsAny(f.settings.Runtime, `/\`) {
+		entry.Container.Runtime = anchor(f.settings.Runtime)
+	}
 	for i, volume := range entry.Container.Volumes {
 		if mount, ok := config.ParseVolume(volume); ok && !mount.Named {
 			mount.Source = anchor(mount.Source)

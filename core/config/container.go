@@ -24,17 +24,20 @@ type Container struct {
 	Image   string
 	Build   Build
 	Runtime string
+	// Client is the path of the engine's client, if "runtime" gives one.
+	Client string
 	// Volumes are as written, and Mounts what Resolve makes of them.
 	Volumes  []string
 	Mounts   []Mount
 	Network  string
 	ReadOnly bool
 	// Memory is in bytes. A limit of 0 is none.
-	Memory     int64
-	CPUs       float64
-	PIDs       int
-	User       string
-	Entrypoint string
+	Memory int64
+	CPUs   float64
+	PIDs   int
+	User   string
+	// Entrypoint is a program, and perhaps the first of its arguments.
+	Entrypoint []string
 }
 
 func lockedDown() Container {
@@ -67,6 +70,8 @@ type form struct {
 	message, hint string
 }
 
+const volumeOption = `ro|rw|z|Z|cached|delegated|consistent`
+
 var (
 	engineName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
@@ -77,7 +82,7 @@ var (
 	networkForm = form{engineName, `"network" is not the name of a network`, `Write "none", "bridge", "host", or the name of one of the engine's networks.`}
 	userForm    = form{regexp.MustCompile(`^\w[\w.-]*(:\w[\w.-]*)?$`), `"user" is not a user`, `Write a name or an id, such as "node" or "1000:1000".`}
 	volumeForm  = form{
-		regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:\x00-\x1f]*[^:\x00-\x1f]|[A-Za-z]:[\\/]):(/[^:\x00-\x1f]*)(?::((?:ro|rw|z|Z)(?:,(?:ro|rw|z|Z))?))?$`),
+		regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:\x00-\x1f]*[^:\x00-\x1f]|[A-Za-z]:[\\/]):(/[^:\x00-\x1f]*)(?::((?:` + volumeOption + `)(?:,(?:` + volumeOption + `))*))?$`),
 		`a volume must be a source, a colon and an absolute path in the container`, `Write it as "~/src:/src", or "~/src:/src:ro" to keep it read-only. A path cannot hold a colon.`,
 	}
 )
@@ -95,13 +100,26 @@ func ParseVolume(text string) (mount Mount, ok bool) {
 func (r *resolver) container(written Container, cwd string) *Container {
 	c := written
 	c.Image, c.Network, c.User = r.formed(c.Image, imageForm), r.formed(c.Network, networkForm), r.formed(c.User, userForm)
-	c.Entrypoint = r.expand(c.Entrypoint)
+	c.Entrypoint = nil
+	for _, word := range written.Entrypoint {
+		c.Entrypoint = append(c.Entrypoint, r.argument(word))
+	}
+	if len(c.Entrypoint) > 0 && c.Entrypoint[0] == "" {
+		r.fail(written.Entrypoint[0], &Problem{Message: `"entrypoint" expands to nothing`, Hint: "Check the variables in it."})
+	}
+	if c.Client != "" {
+		c.Client = absolute(r.expand(c.Client), cwd)
+		c.Runtime = runtimeOf(c.Client)
+	}
 	if c.Image == "" {
 		c.Build = r.build(c.Build, cwd)
 	}
 	c.Volumes = slices.Clone(c.Volumes)
 	for _, volume := range written.Volumes {
 		mount, _ := ParseVolume(r.formed(volume, volumeForm))
+		if strings.HasPrefix(volume, "~:") { // Before a colon, it has not been expanded.
+			mount.Source = r.expand("~")
+		}
 		if !mount.Named {
 			mount.Source = absolute(mount.Source, cwd)
 		}
@@ -111,6 +129,14 @@ func (r *resolver) container(written Container, cwd string) *Container {
 		c.Mounts = append(c.Mounts, mount)
 	}
 	return &c
+}
+
+// runtimeOf takes a client that is not Podman's to work as Docker's does.
+func runtimeOf(client string) string {
+	if strings.Contains(strings.ToLower(filepath.Base(client)), RuntimePodman) {
+		return RuntimePodman
+	}
+	return RuntimeDocker
 }
 
 func (r *resolver) formed(written string, f form) string {

@@ -52,14 +52,29 @@ func (r *serverReader) containerSettings(m jsonc.Member) {
 		"cpus":       r.cpus,
 		"pids":       r.pids,
 		"user":       func(m jsonc.Member) { c.User = r.formed(m.Value, `"user"`, userForm) },
-		"entrypoint": r.intoTrimmed(&c.Entrypoint),
+		"entrypoint": r.entrypoint,
 	})
 }
 
 func (r *serverReader) runtime(m jsonc.Member) {
-	r.container.Runtime = r.keyword(m)
-	if !slices.Contains([]string{RuntimeAuto, RuntimeDocker, RuntimePodman}, r.container.Runtime) {
-		r.fail(m.Value, `"runtime" must be "auto", "docker" or "podman"`, "Correct it, or leave it out.")
+	switch word := r.keyword(m); {
+	case slices.Contains([]string{RuntimeAuto, RuntimeDocker, RuntimePodman}, word):
+		r.container.Runtime = word
+	case strings.ContainsAny(word, `/\`):
+		r.container.Client = r.path(m)
+	default:
+		r.fail(m.Value, `"runtime" must be "auto", "docker", "podman" or the path of an engine's client`, "Correct it, or leave it out.")
+	}
+}
+
+func (r *serverReader) entrypoint(m jsonc.Member) {
+	c := &r.container
+	if m.Value.Kind() == jsonc.Array {
+		for word := range m.Value.Elements() {
+			c.Entrypoint = append(c.Entrypoint, r.scalar(word, `each of "entrypoint"`))
+		}
+	} else if program := r.path(m); program != "" {
+		c.Entrypoint = []string{program}
 	}
 }
 
@@ -88,9 +103,13 @@ var memorySize = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
 
 func (r *serverReader) memory(m jsonc.Member) {
 	const least, most = 6 << 20, 1 << 50 // Docker takes no less.
+	const mostBareMiB = 64 << 10         // Nobody means so few bytes.
 	size := -1.0
 	if parts := memorySize.FindStringSubmatch(strings.ToLower(strings.TrimSpace(m.Value.Text()))); parts != nil {
 		size, _ = strconv.ParseFloat(parts[1], 64) // Too many digits give infinity.
+		if parts[0] == parts[1] && size <= mostBareMiB {
+			parts[2] = "m"
+		}
 		size = math.Ldexp(size, 10*slices.Index([]string{"", "k", "m", "g", "t"}, parts[2]))
 	}
 	if size != 0 && (size < least || size > most) {

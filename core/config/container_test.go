@@ -16,6 +16,15 @@ func TestAContainerIsReadAndResolved(t *testing.T) {
 		`{"image": "x", "container": {"runtime": "Podman", "network": true, "read_only": false, "memory": "1.5 GiB", "cpus": "0.5", "pids": 0, "user": 1000}}`: func(c *Container) {
 			*c = Container{Image: "x", Runtime: RuntimePodman, Network: "bridge", Memory: 3 << 29, CPUs: 0.5, User: "1000"}
 		},
+		`{"image": "x", "container": {"runtime": "~/bin/Podman-remote", "memory": 256, "entrypoint": ["node", "v${TAG}", ""]}}`: func(c *Container) {
+			c.Image, c.Runtime, c.Client = "x", RuntimePodman, filepath.Join(home, "bin", "Podman-remote")
+			c.Memory, c.Entrypoint = 256<<20, []string{"node", "v1.2\n", ""}
+		},
+		`{"image": "x", "container": {"runtime": "podman/engine", "memory": 268435456, "entrypoint": " /a b", "volumes": ["~:/home:ro,cached"]}}`: func(c *Container) {
+			c.Image, c.Runtime, c.Client = "x", RuntimeDocker, filepath.Join(home, "podman", "engine")
+			c.Memory, c.Entrypoint = 256<<20, []string{"/a b"}
+			c.Volumes, c.Mounts = []string{"~:/home:ro,cached"}, []Mount{{Source: home, Target: "/home", Options: "ro,cached"}}
+		},
 		`{"image": "x", "container": {"volumes": ["~/a b:/a/:ro", "data:/data"]}}`: func(c *Container) {
 			c.Image, c.Volumes = "x", []string{"~/a b:/a/:ro", "data:/data"}
 			c.Mounts = []Mount{{Source: filepath.Join(home, "a b"), Target: "/a", Options: "ro"}, {Source: "data", Named: true, Target: "/data"}}
@@ -49,7 +58,11 @@ func TestABadContainerIsRefusedBeforeAndAfterExpansion(t *testing.T) {
 		in(`"network": "${EMPTY}"`):                       "network",
 		in(`"user": "${FLAG}"`):                           "user",
 		in(`"runtime": "lxc"`):                            "podman",
-		in(`"memory": 512`):                               "unit",
+		in(`"memory": "512b"`):                            "unit",
+		in(`"memory": 2`):                                 "unit",
+		in(`"entrypoint": ["${EMPTY}", "x"]`):             "nothing",
+		in(`"entrypoint": [["x"]]`):                       "must be text",
+		in(`"memory": 1048576`):                           "unit",
 		in(`"cpus": "NaN"`):                               "cpus",
 		in(`"pids": -1`):                                  "pids",
 		in(`"volumes": ["~/src"]`):                        "colon",

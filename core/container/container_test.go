@@ -95,6 +95,27 @@ func TestRunLinesAreRecognised(t *testing.T) {
 	}
 }
 
+func TestARunBehindAShellIsLabelled(t *testing.T) {
+	for written, want := range map[string]string{
+		"cmd|/c|docker|run|-i|x":                       "/c|docker|run|-A|-B|-i|x",
+		`C:\CMD.EXE|/d|/C|podman.exe|--url=u|run|x`:    "/d|/C|podman.exe|--url=u|run|-A|-B|x",
+		"cmd|/c|docker run -i x":                       "/c|docker run -A -B -i x",
+		`/bin/bash|-lc|exec /bin/docker run x "$HOME"`: `-lc|exec /bin/docker run -A -B x "$HOME"`,
+		"sh|-c|cd ~/a && docker container run x":       "-c|cd ~/a && docker container run -A -B x",
+
+		"sh|-c|DOCKER_HOST=a docker run x": "", "sh|-c|echo docker run x": "", "sh|-c|npm run x": "", "sh|-c|docker|run|x": "",
+		"cmd|/c|wsl|docker|run|x": "", "cmd|/c": "", "sh|docker run x": "", "cmd|/c|docker|--context": "",
+	} {
+		words, got := strings.Split(written, "|"), ""
+		if line, ok := readRunLine(words[0], words[1:]); ok {
+			got = strings.Join(line.with(words[1:], []string{"-A", "-B"}), "|")
+		}
+		if got != want {
+			t.Errorf("%s gave %q, want %q", written, got, want)
+		}
+	}
+}
+
 func TestShortNamesMeanDockerHub(t *testing.T) {
 	for image, want := range map[string]string{"a:1.2": "docker.io/library/", "mcp/a": "docker.io/", "a.example/b": "", "localhost/b": "", "host:5000/b": ""} {
 		if got := qualify(image); got != want+image {
@@ -104,8 +125,11 @@ func TestShortNamesMeanDockerHub(t *testing.T) {
 }
 
 func TestAMissingEngineIsNamed(t *testing.T) {
-	_, err := Find(t.Context(), &platform.Environment{}, "no-such-engine")
+	_, err := Find(t.Context(), &platform.Environment{}, config.Container{Runtime: "no-such-engine"})
 	wantError(t, err, "is not installed")
+	client := filepath.Join(t.TempDir(), "docker")
+	_, err = Find(t.Context(), &platform.Environment{}, config.Container{Runtime: config.RuntimeDocker, Client: client})
+	wantError(t, err, "no program "+client)
 }
 
 func TestAHintIsOnlyForASettingInForce(t *testing.T) {

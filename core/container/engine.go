@@ -3,6 +3,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,8 +40,8 @@ var titles = map[string]string{config.RuntimeDocker: "Docker", config.RuntimePod
 func (e Engine) Title() string { return titles[e.Runtime] }
 
 // Find returns the engine that a start would use now. It changes nothing.
-func Find(ctx context.Context, environment *platform.Environment, runtime string) (Engine, error) {
-	return find(ctx, environment, runtime, func(e Engine) error {
+func Find(ctx context.Context, environment *platform.Environment, c config.Container) (Engine, error) {
+	return find(ctx, environment, c, func(e Engine) error {
 		_, err := e.list(ctx, homeLabel)
 		return err
 	})
@@ -48,9 +49,9 @@ func Find(ctx context.Context, environment *platform.Environment, runtime string
 
 // find returns the first engine that is installed and passes the probe. Nothing
 // is remembered, so one that is installed or started later is found.
-func find(ctx context.Context, environment *platform.Environment, runtime string, probe func(Engine) error) (Engine, error) {
-	runtimes := []string{runtime}
-	if runtime == config.RuntimeAuto {
+func find(ctx context.Context, environment *platform.Environment, c config.Container, probe func(Engine) error) (Engine, error) {
+	runtimes := []string{c.Runtime}
+	if c.Runtime == config.RuntimeAuto {
 		// On Linux Podman answers wherever it is installed, while a daemon that runs is in use.
 		runtimes = []string{config.RuntimeDocker, config.RuntimePodman}
 	}
@@ -58,7 +59,7 @@ func find(ctx context.Context, environment *platform.Environment, runtime string
 	var down *Error
 	var folders []string
 	for _, name := range runtimes {
-		command, err := environment.Resolve(ctx, platform.Request{Name: name})
+		command, err := environment.Resolve(ctx, platform.Request{Name: cmp.Or(c.Client, name)})
 		if missing, ok := errors.AsType[*platform.NotFoundError](err); ok {
 			folders = missing.Folders
 			continue
@@ -77,15 +78,18 @@ func find(ctx context.Context, environment *platform.Environment, runtime string
 	if down != nil {
 		return Engine{}, down
 	}
-	return Engine{}, notInstalled(runtime, folders)
+	return Engine{}, notInstalled(c, folders)
 }
 
-func notInstalled(runtime string, folders []string) *Error {
+func notInstalled(c config.Container, folders []string) *Error {
+	if c.Client != "" {
+		return &Error{Message: "it runs in a container, but there is no program " + c.Client, Hint: `Correct "runtime" in "container", or leave it out.`}
+	}
 	looked := " Looked in " + strings.Join(folders, ", ") + "."
-	if runtime == config.RuntimeAuto {
+	if c.Runtime == config.RuntimeAuto {
 		return &Error{Message: "it runs in a container, but neither Docker nor Podman is installed", Hint: "Install one of them." + looked}
 	}
-	return &Error{Message: "it runs in a container, but " + titles[runtime] + " is not installed", Hint: `Install it, or change "runtime" in "container".` + looked}
+	return &Error{Message: "it runs in a container, but " + titles[c.Runtime] + " is not installed", Hint: `Install it, or change "runtime" in "container".` + looked}
 }
 
 var startHints = map[string]string{

@@ -107,7 +107,7 @@ func exitHint(c config.Container, code int, text string) string {
 	case code == exitKilled:
 		return memoryHint(c)
 	case ofEngine && noProgram.MatchString(text):
-		return `The image has no such program. Check "entrypoint" in "container", and args.`
+		return `The image has no such program. Check "entrypoint" in "container", and args. A program with arguments is a list: ["node", "main.js"].`
 	case ofEngine && noLimits.MatchString(text):
 		return `The engine cannot set one of the limits here. Change "cpus", "memory" or "pids" in "container"; 0 lifts a limit.`
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"patchbay/core/config"
@@ -17,6 +18,8 @@ const socketHint = "Whoever reaches an engine's socket controls the machine. Mou
 
 var (
 	socketName = regexp.MustCompile(`(?i)docker|podman|containerd|crio|buildkit`)
+	// kernelView matches the folders in which each process has a link to its root.
+	kernelView = regexp.MustCompile(`^/proc(/\d+(/task(/\d+)?)?)?$`)
 	namedPipe  = regexp.MustCompile(`(?i)^[\\/]{2}[.?][\\/]pipe([\\/]|$)`)
 )
 
@@ -42,6 +45,8 @@ func (e Engine) admit(mount config.Mount) (config.Mount, error) {
 		return refuse("does not exist, or cannot be read", `Create it, or correct "volumes" in "container". A relative path starts from "cwd".`)
 	case isFile(info, filepath.VolumeName(real)+string(filepath.Separator)):
 		return refuse("is refused, since it is the root of the file system", "Mount only the folders that the server needs.")
+	case kernelView.MatchString(real):
+		return refuse("is refused, since it leads to the root of the file system", "Mount only the folders that the server needs.")
 	case info.Mode()&fs.ModeSocket != 0 && socketName.MatchString(filepath.Base(real)):
 		return refuse("is refused, since it is a container engine's socket", socketHint)
 	case strings.Contains(real[len(filepath.VolumeName(real)):], ":"):
@@ -89,6 +94,7 @@ func (e Engine) sockets() []string {
 	}
 	home := e.variable("HOME")
 	under(e.variable("XDG_RUNTIME_DIR"), "docker.sock", "podman/podman.sock")
+	under("/run/user/"+strconv.Itoa(os.Getuid()), "docker.sock", "podman/podman.sock")
 	under(e.variable("TMPDIR"), "podman/podman-machine-default-api.sock")
 	under(home, ".docker/run/docker.sock", ".docker/desktop/docker.sock", "Library/Containers/com.docker.docker/Data/docker.raw.sock",
 		".colima/default/docker.sock", ".orbstack/run/docker.sock", ".rd/docker.sock", ".local/share/containers/podman/machine/podman.sock")

@@ -28,11 +28,20 @@ const (
 // listed is a container, with its labels in the engine's own notation.
 type listed struct{ id, labels string }
 
-var containerID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+var (
+	containerID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+	// wentMeanwhile is how Podman fails if any container is removed while it lists them.
+	wentMeanwhile = signs(`no such container|no container with|already been removed|container not known`)
+)
 
 // list returns the containers, running or not, that have a label, given as NAME or NAME=VALUE.
 func (e Engine) list(ctx context.Context, label string) ([]listed, error) {
-	lines, err := e.ask(ctx, "ps", "--all", "--filter=label="+label, "--format={{.ID}} {{json .Labels}}")
+	const retries = 5
+	args := []string{"ps", "--all", "--filter=label=" + label, "--format={{.ID}} {{json .Labels}}"}
+	lines, err := e.ask(ctx, args...)
+	for i := 0; i < retries && err != nil && wentMeanwhile.MatchString(err.Error()); i++ {
+		lines, err = e.ask(ctx, args...)
+	}
 	var found []listed
 	for _, line := range lines {
 		if id, labels, _ := strings.Cut(line, " "); containerID.MatchString(id) {

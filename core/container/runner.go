@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"patchbay/platform"
 )
@@ -27,11 +27,15 @@ type Runner struct {
 	owner    string
 	cancel   context.CancelFunc
 	sweepers sync.WaitGroup
+	// suspicion wakes followUp.
+	suspicion chan struct{}
 
 	mu     sync.Mutex
 	record record
-	// doubtful are the engines of the record that may have containers which no run owns.
+	// doubtful are the engines that an earlier gateway noted, and that have not been swept since.
 	doubtful []address
+	// suspects are those that followUp has yet to clear. No other sweep can, as it may come too early.
+	suspects []*address
 	live     map[string]bool          // by run
 	turns    map[string]chan struct{} // by image
 }
@@ -42,10 +46,16 @@ func NewRunner(options Options) *Runner {
 	r := &Runner{Options: options, record: readRecord(options.Home), live: map[string]bool{}, turns: map[string]chan struct{}{}}
 	r.owner, r.doubtful = r.record.owner(r.Home), slices.Clone(r.record.Engines)
 	ctx, cancel := context.WithCancel(context.Background())
-	r.cancel = cancel
+	r.cancel, r.suspicion = cancel, make(chan struct{}, 1)
 	for _, a := range r.record.Engines {
-		r.sweepers.Go(func() { r.sweepAt(ctx, a) })
+		r.sweepers.Go(func() {
+			if err := r.sweepAt(ctx, a); err != nil && ctx.Err() == nil {
+				r.Log.Warn("cannot look for containers that an earlier run left behind", "engine", a.Program, "error", err)
+				r.suspect(a) // At login, Patchbay is often up before the engine.
+			}
+		})
 	}
+	r.sweepers.Go(func() { r.followUp(ctx) })
 	return r
 }
 
@@ -55,6 +65,9 @@ func (r *Runner) Close() {
 	r.sweepers.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for _, a := range r.suspects {
+		r.doubtful = append(slices.DeleteFunc(r.doubtful, a.equal), *a)
+	}
 	if len(r.doubtful) < len(r.record.Engines) {
 		r.record.Engines = r.doubtful
 		r.saveLocked()
@@ -64,57 +77,6 @@ func (r *Runner) Close() {
 func (r *Runner) saveLocked() {
 	if err := r.record.write(r.Home); err != nil {
 		r.Log.Warn("cannot note the container engines for the next start to sweep", "error", err)
-	}
-}
-
-func (r *Runner) sweepAt(ctx context.Context, a address) {
-	engine, err := a.engine(ctx, r.Environment)
-	if _, uninstalled := errors.AsType[*platform.NotFoundError](err); uninstalled {
-		r.setDoubtful(a, false)
-		return
-	}
-	if err == nil {
-		err = r.sweep(ctx, engine)
-	}
-	if err != nil && ctx.Err() == nil {
-		r.Log.Warn("cannot look for containers that an earlier run left behind", "engine", a.Program, "error", err)
-	}
-}
-
-// sweep removes this home's containers that no run owns. It fails only if the engine does not answer.
-func (r *Runner) sweep(ctx context.Context, engine Engine) error {
-	label := homeLabel + "=" + r.owner
-	found, err := engine.list(ctx, label)
-	if err != nil {
-		return err
-	}
-	if left := len(slices.DeleteFunc(found, r.isLive)); left > 0 {
-		r.Log.Warn("found containers that an earlier run left behind", "engine", engine.Program, "count", left)
-		ctx, cancel := context.WithTimeout(ctx, removePatience)
-		defer cancel()
-		err = engine.remove(ctx, label, r.isLive)
-	}
-	r.setDoubtful(engine.address(), err != nil)
-	return nil
-}
-
-func (r *Runner) isLive(c listed) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for run := range r.live {
-		if strings.Contains(c.labels, run) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Runner) setDoubtful(a address, doubtful bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.doubtful = slices.DeleteFunc(r.doubtful, a.equal); doubtful {
-		r.doubtful = append(r.doubtful, a)
-		r.noteLocked(a)
 	}
 }
 
@@ -133,6 +95,8 @@ type Run struct {
 	runner  *Runner
 	removal removal
 	server  string
+	// spoke shows that the engine is through with making the container.
+	spoke atomic.Bool
 }
 
 // begin has the record and the watchdog know of a container before it exists.
@@ -149,7 +113,7 @@ func (r *Runner) begin(engine Engine, server string) *Run {
 
 func (run *Run) labels() []string {
 	return []string{
-		"--label=" + homeLabel + "=" + run.runner.owner,
+		"--label=" + run.runner.label(),
 		"--label=" + runLabel + "=" + run.removal.Run,
 		"--label=" + serverLabel + "=" + slug(run.server),
 	}
@@ -157,22 +121,27 @@ func (run *Run) labels() []string {
 
 // Started says that the container has spoken, so that its client needs its variables no more.
 func (run *Run) Started() {
+	run.spoke.Store(true)
+	run.closeHandout()
+}
+
+func (run *Run) closeHandout() {
 	if run.Command.Handout != nil {
 		run.Command.Handout.Close()
 	}
 }
 
 // Remove comes once the client has ended, which by itself may leave the container running.
-// What it fails to remove is swept when the engine is next used, or at the next start.
+// What it fails to remove, or what the engine makes only afterwards, is swept later.
 func (run *Run) Remove() error {
-	run.Started()
+	run.closeHandout()
 	r, err := run.runner, run.removal.do()
 	r.Supervisor.Settle(run.removal.Run)
-	if err != nil {
-		r.setDoubtful(run.removal.Engine.address(), true)
-	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	delete(r.live, run.removal.Run)
+	r.mu.Unlock()
+	if err != nil || !run.spoke.Load() {
+		r.suspect(run.removal.Engine.address())
+	}
 	return err
 }

@@ -27,7 +27,7 @@ type Request struct {
 
 // Check is Prepare up to the point of changing anything. An error is an *Error.
 func Check(ctx context.Context, environment *platform.Environment, launch config.Launch) (Engine, error) {
-	engine, err := Find(ctx, environment, launch.Container.Runtime)
+	engine, err := Find(ctx, environment, *launch.Container)
 	if err == nil {
 		_, err = engine.plan(launch)
 	}
@@ -37,7 +37,7 @@ func Check(ctx context.Context, environment *platform.Environment, launch config
 // Prepare gets the image, and returns the container to start. An error is an *Error, unless it is the system's.
 func (r *Runner) Prepare(ctx context.Context, request Request) (*Run, error) {
 	launch := request.Launch
-	engine, err := find(ctx, r.Environment, launch.Container.Runtime, func(e Engine) error { return r.sweep(ctx, e) })
+	engine, err := find(ctx, r.Environment, *launch.Container, func(e Engine) error { return r.sweep(ctx, e) })
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +59,26 @@ func (r *Runner) Prepare(ctx context.Context, request Request) (*Run, error) {
 	run := r.begin(engine, request.Server)
 	const enoughOfRun = 10
 	name := "--name=patchbay-" + slug(request.Server) + "-" + run.removal.Run[:enoughOfRun]
-	run.Command = engine.command(slices.Concat([]string{"run", name}, run.labels(), p.flags, []string{"--", image}, launch.Args)...)
+	run.Command = engine.command(slices.Concat([]string{"run", name}, run.labels(), p.flags, []string{"--", image}, p.args)...)
 	run.Command.Env, run.Command.Handout = slices.Concat(engine.Env, p.variables.inherited), handout
 	return run, nil
 }
 
 // plan is a launch that has passed every check.
 type plan struct {
-	flags     []string
-	variables variables
+	// flags stand before the image, and args after it.
+	flags, args []string
+	variables   variables
 	// source is zero for an image that is pulled.
 	source source
 }
 
 func (e Engine) plan(launch config.Launch) (p plan, err error) {
 	c := *launch.Container
-	p.flags = e.lockDown(c)
+	p.flags, p.args = e.lockDown(c), launch.Args
+	if len(c.Entrypoint) > 0 { // Docker's flag takes only the program.
+		p.flags, p.args = append(p.flags, "--entrypoint="+c.Entrypoint[0]), slices.Concat(c.Entrypoint[1:], launch.Args)
+	}
 	for _, mount := range c.Mounts {
 		if mount, err = e.admit(mount); err != nil {
 			return p, err
@@ -104,6 +108,7 @@ func (e Engine) lockDown(c config.Container) []string {
 		}
 	}
 	memory := strconv.FormatInt(c.Memory, 10)
+	add(e.Runtime == config.RuntimePodman, "--http-proxy=false") // It would pass on our proxy, password and all.
 	add(c.ReadOnly, "--read-only")
 	add(c.ReadOnly && e.Runtime == config.RuntimePodman, "--read-only-tmpfs=false")
 	add(c.ReadOnly && !slices.ContainsFunc(c.Mounts, func(m config.Mount) bool { return m.Target == "/tmp" }), "--tmpfs="+tmpMount)
@@ -111,7 +116,6 @@ func (e Engine) lockDown(c config.Container) []string {
 	add(c.CPUs > 0, "--cpus="+strconv.FormatFloat(c.CPUs, 'f', 2, 64))
 	add(c.PIDs > 0, "--pids-limit="+strconv.Itoa(c.PIDs))
 	add(c.User != "", "--user="+c.User)
-	add(c.Entrypoint != "", "--entrypoint="+c.Entrypoint)
 	return flags
 }
 

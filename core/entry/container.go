@@ -22,7 +22,7 @@ func readContainer(entry jsonc.Node) *api.EntryContainer {
 		Runtime: text(at(settings, "runtime")), Volumes: list(at(settings, "volumes")), Network: text(at(settings, "network")),
 		Writable: text(at(settings, "readOnly")) == "false",
 		Memory:   text(at(settings, "memory")), CPUs: text(at(settings, "cpus")), PIDs: text(at(settings, "pids")),
-		User: text(at(settings, "user")), Entrypoint: text(at(settings, "entrypoint")),
+		User: text(at(settings, "user")), Entrypoint: textOrList(at(settings, "entrypoint")),
 	}
 	if build.Kind() == jsonc.Object {
 		c.Build = text(at(build, "context"))
@@ -34,6 +34,18 @@ func readContainer(entry jsonc.Node) *api.EntryContainer {
 		return nil
 	}
 	return c
+}
+
+// textOrList gives a list as its JSON, which isList knows again.
+func textOrList(n jsonc.Node) string {
+	if n.Kind() == jsonc.Array {
+		return string(n.JSON())
+	}
+	return text(n)
+}
+
+func isList(typed string) bool {
+	return strings.HasPrefix(strings.TrimSpace(typed), "[") && json.Valid([]byte(typed))
 }
 
 // container writes the keys that only this kind has.
@@ -64,7 +76,13 @@ func (w *writer) container(c api.EntryContainer) {
 	w.number(c.CPUs, in("cpus")...)
 	w.number(c.PIDs, in("pids")...)
 	w.trimmed(c.User, in("user")...)
-	w.trimmed(c.Entrypoint, in("entrypoint")...)
+	switch entrypoint := strings.TrimSpace(c.Entrypoint); {
+	case c.Entrypoint == was.Entrypoint:
+	case isList(entrypoint):
+		w.put(json.RawMessage(entrypoint), in("entrypoint")...)
+	default:
+		w.encoded(entrypoint, entrypoint != "", in("entrypoint")...)
+	}
 }
 
 func texts(values []api.Value) (all []string) {
@@ -118,6 +136,9 @@ func (c *checker) container(form api.EntryContainer) {
 		field := api.Field{Key: api.FieldVolumes, Index: i}
 		c.probe(field, `"image": "x", "container": {"volumes": [%s]}`, volume.Text)
 		c.placeholder(slot{field: field, value: &api.Value{Name: string(field.Key), Text: volume.Text}})
+	}
+	if strings.HasPrefix(strings.TrimSpace(form.Entrypoint), "[") && !isList(form.Entrypoint) {
+		c.add(api.Field{Key: api.FieldEntrypoint}, api.Invalid, `Write a list as ["node", "main.js"].`)
 	}
 	for _, setting := range []struct {
 		key  api.FieldKey

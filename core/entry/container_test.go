@@ -37,3 +37,19 @@ func TestAFormWithNoCommandKeepsTheContainerOfItsBase(t *testing.T) {
 		t.Errorf("got %s: %s", saved[0].Name, saved[0].JSON)
 	}
 }
+
+func TestAnEntrypointThatIsAListSurvivesTheForm(t *testing.T) {
+	for typed, want := range map[string]string{`["a","b c"]`: `["a","b c"]`, ` ["d"]`: `["d"]`, "/e": `"/e"`} {
+		r := newRig(t, `"s": {"image":"x","container":{"entrypoint":["a","b c"]}}`)
+		form := r.load("s")
+		if form.Container.Entrypoint != `["a","b c"]` {
+			t.Fatalf("the form has %q", form.Container.Entrypoint)
+		}
+		form.Container.Entrypoint = typed
+		r.save(form)
+		saved, err := r.Config.Entries()
+		if r.check(err); string(saved[0].JSON) != `{"image":"x","container":{"entrypoint":`+want+`}}` {
+			t.Errorf("%s gave %s", typed, saved[0].JSON)
+		}
+	}
+}

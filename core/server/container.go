@@ -93,7 +93,10 @@ func (l ProcessLauncher) spawn(ctx context.Context, command platform.Command, lo
 		return upstream.Spawn(command, log)
 	}
 	run, err := l.Containers.Adopt(ctx, command)
-	if err != nil {
+	if _, noClient := errors.AsType[*container.Error](err); noClient && ctx.Err() == nil { // Its shell may know of one.
+		log(upstream.FromPatchbay, fmt.Sprintf("Its container will not be removed: %v.", err))
+		return upstream.Spawn(command, log)
+	} else if err != nil {
 		return nil, err
 	}
 	return spawnContained(run, log)
@@ -116,15 +119,18 @@ func spawnContained(run *container.Run, log upstream.Logger) (*contained, error)
 }
 
 func (c *contained) Read(p []byte) (int, error) {
-	defer c.started.Do(c.run.Started)
-	return c.Stdio.Read(p)
+	n, err := c.Stdio.Read(p)
+	if n > 0 {
+		c.started.Do(c.run.Started)
+	}
+	return n, err
 }
 
 // Close ends the client, and then the container.
 func (c *contained) Close() {
 	c.Stdio.Close()
 	if err := c.run.Remove(); err != nil {
-		c.log(upstream.FromPatchbay, fmt.Sprintf("Its container may be left until the engine is next used: %v.", err))
+		c.log(upstream.FromPatchbay, fmt.Sprintf("Its container could not be removed, so that is tried again later: %v.", err))
 	}
 }
 

@@ -100,7 +100,7 @@ func (l ProcessLauncher) Check(ctx context.Context, cfg config.Server) (path str
 	}
 	_, command, err := l.prepare(ctx, cfg)
 	if err == nil && container.IsRun(command.Name, command.Args) {
-		err = l.containerFailure(ctx, container.CheckRun(ctx, command))
+		err = l.containerFailure(ctx, container.CheckRun(ctx, cmp.Or(l.Environment, &platform.Environment{}), command))
 	}
 	return command.Name, err
 }
