@@ -92,7 +92,7 @@ func printActivity(cmd *cobra.Command, page api.Activity, filtered bool) {
 	}
 	for _, c := range page.Calls {
 		rows = append(rows, []string{
-			strconv.FormatInt(c.ID, 10), c.Time.Local().Format(time.DateTime), c.Client, cmp.Or(c.Server, "-"), c.Subject(),
+			strconv.FormatInt(c.ID, 10), c.Time.Local().Format(time.DateTime), c.Client, cmp.Or(c.Callee(), "-"), c.Subject(),
 			c.Duration.String(), api.ByteSize(c.ResponseBytes), c.Outcome.Words(), c.Summary(), c.Rule,
 		}[:len(rows[0])])
 	}
@@ -144,7 +144,7 @@ func printCallLine(cmd *cobra.Command, c api.Call) {
 		outcome += fmt.Sprintf("  %s (%s)", c.Summary(), api.PrintableLine(c.Rule))
 	}
 	say(cmd, "%-6d %s  %-14s %-14s %-28s %9s %8s  %s", c.ID, c.Time.Local().Format(time.TimeOnly),
-		api.PrintableLine(c.Client), api.PrintableLine(cmp.Or(c.Server, "-")), api.PrintableLine(c.Subject()),
+		api.PrintableLine(c.Client), api.PrintableLine(cmp.Or(c.Callee(), "-")), api.PrintableLine(c.Subject()),
 		c.Duration, api.ByteSize(c.ResponseBytes), outcome)
 }
 

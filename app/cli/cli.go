@@ -95,7 +95,7 @@ func newRoot() *cobra.Command {
 	}
 	group(groupServers, "Servers:", e.addCommand(), e.searchCommand(), e.installCommand(),
 		e.removeCommand(), e.switchCommand(api.Enable), e.switchCommand(api.Disable),
-		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart), e.rulesCommand())
+		e.actCommand(api.Start), e.actCommand(api.Stop), e.actCommand(api.Restart), e.groupCommand(), e.rulesCommand())
 	group(groupEditors, "Editors:", e.importCommand(), e.editorsCommand(), e.connectCommand(), e.disconnectCommand(), e.profileCommand(), e.stdioCommand())
 	group(groupCredentials, "Credentials:", append([]*cobra.Command{e.loginCommand(), e.logoutCommand()}, e.secretCommands()...)...)
 	group(groupLook, "Look and try:", e.statusCommand(), e.logsCommand(), e.activityCommand(), e.toolsCommand(), e.callCommand(), e.doctorCommand())
@@ -134,7 +134,7 @@ func (e *env) completeServer(_ *cobra.Command, args []string, _ string) (names [
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	if cfg, err := e.configFile().Load(); err == nil {
-		for _, s := range cfg.Servers {
+		for _, s := range cfg.Entries() {
 			names = append(names, api.PrintableLine(s.Name))
 		}
 	}

@@ -76,7 +76,7 @@ func printStatus(cmd *cobra.Command, status api.Status) {
 		notes = append(notes, "Warning: "+warning)
 	}
 	for _, s := range status.Servers {
-		rows = append(rows, []string{s.Name, s.Summary()})
+		rows = append(rows, []string{s.Name, s.Summary() + standing(status, s)})
 		for _, instance := range s.Instances {
 			rows = append(rows, []string{"", instance.Summary()})
 		}

@@ -52,8 +52,8 @@ func (l *launcher) close() {
 // applyServers readies all that hears of a start before any can begin.
 func (d *Daemon) applyServers(cfg *config.Config) {
 	d.launcher.malware.Apply(cfg)
-	d.metrics.Keep(cfg.Servers)
-	d.servers.Apply(cfg.Servers)
+	d.metrics.Keep(cfg.Entries())
+	d.servers.Apply(cfg.Entries())
 }
 
 // wake is for when the machine has slept.

@@ -15,7 +15,7 @@ import (
 
 const (
 	csvHeader = "id,time,client,server,method,tool,duration_ms,request_bytes,response_bytes,outcome,code,error,resumed,arguments,result," +
-		"verdict,enforced,rule,decision,policy_digest,correlation_id\r\n"
+		"verdict,enforced,rule,decision,policy_digest,correlation_id,member\r\n"
 	csvTime = "2006-01-02T15:04:05.000Z07:00"
 )
 
@@ -66,7 +66,7 @@ func csvRow(c *api.CallDetail) string {
 		strconv.FormatInt(c.ID, 10), c.Time.Format(csvTime), textCell(c.Client), textCell(c.Server), c.Method, textCell(c.Tool),
 		strconv.FormatFloat(float64(c.Duration), 'f', -1, 64), strconv.Itoa(c.RequestBytes), strconv.Itoa(c.ResponseBytes),
 		string(c.Outcome), code, textCell(c.Error), strconv.FormatBool(c.Resumed), textCell(arguments), textCell(result),
-		string(c.Verdict), enforced, textCell(c.Rule), string(c.Decision), textCell(c.PolicyDigest), textCell(c.CorrelationID),
+		string(c.Verdict), enforced, textCell(c.Rule), string(c.Decision), textCell(c.PolicyDigest), textCell(c.CorrelationID), textCell(c.Member),
 	}, ",") + "\r\n"
 }
 

@@ -16,6 +16,8 @@ type Call struct {
 	Client string    `json:"client"`
 	// Server is empty for a name that belongs to none.
 	Server string `json:"server"`
+	// Member is the last that Server, if that is a group, chose for the call.
+	Member string `json:"member,omitempty"`
 	Method string `json:"method"`
 	// Tool is the server's own name for the tool or prompt, or the resource's URI less its query.
 	Tool          string  `json:"tool"`
@@ -45,6 +47,14 @@ type Judgement struct {
 	PolicyDigest string `json:"policyDigest,omitempty"`
 	// CorrelationID is also in the agent's error, and is the id of the Approval.
 	CorrelationID string `json:"correlationId,omitempty"`
+}
+
+// Callee names the server, or a group and its member as in "docs › docs-a".
+func (c Call) Callee() string {
+	if c.Member == "" {
+		return c.Server
+	}
+	return c.Server + " › " + c.Member
 }
 
 // Subject names what was called, for a list that has no column for the method.

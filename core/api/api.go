@@ -15,7 +15,7 @@ type Status struct {
 	// ConfigError says why the file on disk is not the config that is running.
 	ConfigError string   `json:"configError"`
 	Warnings    []string `json:"warnings"`
-	// Servers are in the config file's order.
+	// Servers are in the config file's order, and then come the groups.
 	Servers []Server `json:"servers"`
 	// Questions wait for the person, oldest first.
 	Questions []Question `json:"questions"`
@@ -47,6 +47,8 @@ const (
 	LoginRequired Reason = "login_required"
 	// MalwareBlocked means that OSV lists a package that its command would fetch.
 	MalwareBlocked Reason = "malware_blocked"
+	// NoMember means that none of a group's members is in the rotation.
+	NoMember Reason = "no_member"
 )
 
 // The reasons for which a server was stopped.
@@ -90,6 +92,9 @@ type Server struct {
 	Failures int `json:"failures"`
 	// Drift is set while its tools are not those that were pinned.
 	Drift *Drift `json:"drift,omitempty"`
+	// Group is set for a group, and MemberOf names the one that a server is in.
+	Group    *Group `json:"group,omitempty"`
+	MemberOf string `json:"memberOf,omitempty"`
 
 	Description string `json:"description"`
 	// Prefix stands before the names of its tools and prompts on /mcp.

@@ -12,6 +12,8 @@ func (s Server) Summary() string {
 	switch {
 	case !s.Enabled:
 		return "Off"
+	case s.Group != nil && s.State != Dead:
+		return s.groupSummary()
 	case s.Preparing != "":
 		return s.Preparing.Words()
 	case s.Installing:

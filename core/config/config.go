@@ -39,7 +39,9 @@ type Config struct {
 	Profiles Profiles
 	Policy   WrittenPolicy
 	// Servers are in the file's order, bad entries included. No two share a name.
-	Servers  []Server
+	Servers []Server
+	// Groups are like them, and each has its Group set.
+	Groups   []Server
 	Warnings []Problem
 }
 
@@ -65,6 +67,11 @@ type Server struct {
 	Disabled    bool
 	Description string
 
+	// Group is set for an entry of groups, which has no Launch.
+	Group *Group
+	// MemberOf names the group that editors get in its place. It is Disabled while that is.
+	MemberOf string
+
 	Launch Launch
 
 	Isolation    Isolation
@@ -83,7 +90,7 @@ type Server struct {
 	Tools []json.RawMessage
 	// Filter is kept out of Launch because changing it must not restart the server.
 	Filter ToolFilter
-	// Policy is OwnPolicy and the top level's together, and nil if there are no rules.
+	// Policy is OwnPolicy, its group's and the top level's together, and nil if there are no rules.
 	Policy    *rulebook.Policy
 	OwnPolicy WrittenPolicy
 	Drift     Drift

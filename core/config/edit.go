@@ -26,7 +26,8 @@ func (f *File) Add(e Entry) error {
 	return f.edit(adding(e.Name, value))
 }
 
-// Remove deletes every entry of that name, or returns ErrNoServer.
+// Remove deletes a server or a group, or returns ErrNoServer. It returns a
+// *Problem for a server that its group cannot do without.
 func (f *File) Remove(name string) error { return f.edit(removing(name)) }
 
 // SetDisabled switches a server off or on, or returns ErrNoServer. Switching it
@@ -83,11 +84,10 @@ func adding(name string, value json.RawMessage) change {
 		if err != nil {
 			return nil, err
 		}
-		servers := doc.Root().Get(serversKey)
-		if servers.Index(name) >= 0 {
-			return nil, fmt.Errorf("%w %s", ErrExists, quote(name))
+		if err := checkFree(doc, name); err != nil {
+			return nil, err
 		}
-		return doc.Append(servers, name, value)
+		return doc.Append(doc.Root().Get(serversKey), name, value)
 	}
 }
 
@@ -108,7 +108,8 @@ func ensureServers(doc *jsonc.Document) (*jsonc.Document, error) {
 
 func removing(name string) change {
 	return func(doc *jsonc.Document) (*jsonc.Document, error) {
-		servers := doc.Root().Get(serversKey)
+		section := sectionOf(doc, name)
+		servers := doc.Root().Get(section)
 		if servers.Index(name) < 0 {
 			return nil, fmt.Errorf("%w %s", ErrNoServer, quote(name))
 		}
@@ -117,7 +118,11 @@ func removing(name string) change {
 			if doc, err = doc.Remove(servers, servers.Index(name)); err != nil {
 				return nil, err
 			}
-			servers = doc.Root().Get(serversKey)
+			servers = doc.Root().Get(section)
+		}
+		doc, err := dropFromGroups(doc, name)
+		if err != nil {
+			return nil, err
 		}
 		return dropFromProfiles(doc, name)
 	}
@@ -126,6 +131,9 @@ func removing(name string) change {
 func switching(name string, disabled bool) change {
 	return func(doc *jsonc.Document) (*jsonc.Document, error) {
 		entry, err := findEntry(doc, name)
+		if err == nil && !disabled && !entry.Value.Get(disabledKey).IsTrue() {
+			err = checkSwitchable(doc, name)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -23,9 +23,7 @@ const (
 type laterKey struct{ scope scope }
 
 // A key leaves this table when it gains a row in fileKeys or serverKeys.
-var laterKeys = map[string]laterKey{
-	"groups": {scope: inFile},
-}
+var laterKeys = map[string]laterKey{}
 
 // otherSpellings are other programs' names for our keys, in lower case, that
 // are too far off for nearestKey to find by distance.

@@ -64,6 +64,7 @@ var fileKeys = map[string]func(*fileReader, jsonc.Member){
 	"osv":          (*fileReader).osv,
 	"registry":     (*fileReader).registry,
 	policyKey:      func(*fileReader, jsonc.Member) {}, // Read after the servers.
+	groupsKey:      (*fileReader).groupsShape,
 	profilesKey:    (*fileReader).profilesShape,
 	clientsKey:     (*fileReader).clientsShape,
 	serversKey:     (*fileReader).servers,
@@ -84,7 +85,9 @@ func (r *fileReader) read(root jsonc.Node) {
 	for member := range r.settings(root) {
 		r.key(member)
 	}
+	r.readGroups(root)
 	r.readProfiles(root)
+	r.warnOfMembersInProfiles(root)
 	r.applyPolicy(root)
 }
 

@@ -231,7 +231,6 @@ func TestWarnings(t *testing.T) {
 		`"servers": {}`:             `mean "mcpServers"`,
 		`"files": {"command": "x"}`: "looks like a server",
 		`"command": "x"`:            "has no name",
-		`"groups": {}`:              "no effect",
 		`"zebra": 1`:                "Remove it",
 	} {
 		wantWarning(t, mustParse(t, "{"+setting+"}").Warnings, 1, cause)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
@@ -85,15 +86,20 @@ func (r *serverReader) policy(entry jsonc.Node) {
 	}
 }
 
-// applyPolicy puts each server under the top level's rules and its own.
+// applyPolicy puts each server under the top level's rules, its group's and its own.
 func (r *fileReader) applyPolicy(root jsonc.Node) {
 	r.config.Policy = readPolicyIn(r.doc, root)
 	top := r.config.Policy.compile(rulebook.TopLevel)
+	ofGroups := map[string]*rulebook.Layer{}
+	for i := range r.config.Groups {
+		group := &r.config.Groups[i]
+		ofGroups[group.Name] = group.OwnPolicy.compile(rulebook.Group)
+		group.Policy, group.Problem = rulebook.New(group.OwnPolicy.compile(""), top), cmp.Or(group.Problem, r.config.Policy.Problem)
+	}
 	for i := range r.config.Servers {
 		server := &r.config.Servers[i]
-		if server.Policy = rulebook.New(server.OwnPolicy.compile(""), top); server.Problem == nil {
-			server.Problem = r.config.Policy.Problem
-		}
+		server.Policy = rulebook.New(server.OwnPolicy.compile(""), ofGroups[server.MemberOf], top)
+		server.Problem = cmp.Or(server.Problem, r.config.Policy.Problem)
 	}
 }
 

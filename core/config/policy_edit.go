@@ -89,7 +89,7 @@ func findPolicy(doc *jsonc.Document, server string) (path []string, written Writ
 		return []string{policyKey}, readPolicyIn(doc, doc.Root()), nil
 	}
 	entry, err := findEntry(doc, server)
-	return []string{serversKey, server, policyKey}, readPolicyIn(doc, entry.Value), err
+	return []string{sectionOf(doc, server), server, policyKey}, readPolicyIn(doc, entry.Value), err
 }
 
 func (f *File) editPolicy(server string, compute func(WrittenPolicy) (api.Rules, error)) error {

@@ -52,7 +52,7 @@ type knownNames struct {
 
 func readKnownNames(root jsonc.Node) knownNames {
 	known := knownNames{inOrder: []string{}, has: map[string]bool{}, prefixes: map[string]bool{}}
-	for _, key := range []string{serversKey, "groups"} {
+	for _, key := range []string{serversKey, groupsKey} {
 		for entry := range root.Get(key).Members() {
 			known.inOrder = append(known.inOrder, entry.Name)
 			known.has[entry.Name], known.prefixes[names.Prefix(entry.Name)] = true, true

@@ -87,6 +87,9 @@ func (f *File) Rewrite(name string, compute func(current RawEntry) (RawEntry, er
 		if err != nil {
 			return nil, err
 		}
+		if sectionOf(doc, name) != serversKey {
+			return nil, fmt.Errorf("%w %s, which is a group", ErrNoServer, quote(name))
+		}
 		next, err := compute(RawEntry{name, entry.Value.JSON()})
 		if err != nil {
 			return nil, err
@@ -97,13 +100,22 @@ func (f *File) Rewrite(name string, compute func(current RawEntry) (RawEntry, er
 		if doc, err = doc.Put([]string{serversKey, name}, next.JSON); err != nil || next.Name == name {
 			return doc, err
 		}
-		servers := doc.Root().Get(serversKey)
-		if servers.Index(next.Name) >= 0 {
-			return nil, fmt.Errorf("%w %s", ErrExists, quote(next.Name))
-		}
-		if doc, err = doc.Rename(servers, servers.Index(name), next.Name); err != nil {
-			return nil, err
-		}
-		return renameInProfiles(doc, name, next.Name)
+		return renameEntry(doc, name, next.Name)
 	})
+}
+
+// renameEntry has groups and profiles follow a server or a group to its new name.
+func renameEntry(doc *jsonc.Document, from, to string) (*jsonc.Document, error) {
+	if err := checkFree(doc, to); err != nil {
+		return nil, err
+	}
+	entries := doc.Root().Get(sectionOf(doc, from))
+	doc, err := doc.Rename(entries, entries.Index(from), to)
+	if err == nil {
+		doc, err = renameInGroups(doc, from, to)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return renameInProfiles(doc, from, to)
 }

@@ -39,29 +39,29 @@ func (f *File) UpdateServer(name string, compute func(current Server) ([]Key, er
 		if err != nil {
 			return nil, err
 		}
-		before := readServer(doc, entry)
+		before := readEntry(doc, entry)
 		keys, err := compute(before)
 		if err != nil {
 			return nil, err
 		}
 		for _, key := range keys {
-			if doc, err = put(doc, []string{serversKey, name, key.Name}, key.Value); err != nil {
+			if doc, err = put(doc, []string{sectionOf(doc, name), name, key.Name}, key.Value); err != nil {
 				return nil, err
 			}
 		}
 		if entry, err = findEntry(doc, name); err != nil {
 			return nil, err
 		}
-		if problem := readServer(doc, entry).Problem; problem != nil && before.Problem == nil {
+		if problem := readEntry(doc, entry).Problem; problem != nil && before.Problem == nil {
 			return nil, problem.unplaced()
 		}
 		return doc, nil
 	})
 }
 
-// findEntry refuses an entry that is not an object, since it has no keys to edit.
+// findEntry finds a group too. It refuses an entry that is not an object, since it has no keys to edit.
 func findEntry(doc *jsonc.Document, name string) (jsonc.Member, error) {
-	for entry := range doc.Root().Get(serversKey).Members() {
+	for entry := range doc.Root().Get(sectionOf(doc, name)).Members() {
 		if entry.Name != name {
 			continue
 		}

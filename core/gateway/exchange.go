@@ -160,6 +160,6 @@ func (v *visit) reachable() []*server.Server {
 	case v.profile != nil:
 		return v.view().servers
 	default:
-		return v.g.servers.All()
+		return v.g.servers.Offered()
 	}
 }

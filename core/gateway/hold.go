@@ -37,8 +37,8 @@ func (x *exchange) seekApproval(to target) (err error) {
 		return x.refusal(to.server, tool, "the user denied it", "Do not try it another way; ask the user how to go on.")
 	case c.Decision == api.Expired:
 		return x.refusal(to.server, tool, "the rule `"+c.Rule+"` needs the user's approval, and none came in 5 minutes", "Ask the user before you try again.")
-	case x.request.Method == wire.CallTool && to.server.Hides(tool):
-		return switchedOff(to.server, tool)
+	case x.request.Method == wire.CallTool && (to.server.Hides(tool) || to.front().Hides(tool)):
+		return switchedOff(to.front(), tool)
 	}
 	return x.recheckProfile(to)
 }
@@ -46,7 +46,7 @@ func (x *exchange) seekApproval(to target) (err error) {
 func (x *exchange) grants() *policy.Grants { return &x.g.options.Inbox.Grants }
 
 func (x *exchange) grant(to target) policy.Grant {
-	return policy.Grant{Client: x.client, Server: to.server.Name(), Tool: x.clearance.call.Tool}
+	return policy.Grant{Client: x.client, Server: to.front().Name(), Tool: x.clearance.call.Tool}
 }
 
 // grantForRetry goes by the arguments' bytes: two texts that one parser finds equal may differ for another.
@@ -107,7 +107,7 @@ func (x *exchange) heldCall(to target, decided chan<- api.Decision) inbox.HeldCa
 	return inbox.HeldCall{
 		Tool: c.call.Tool,
 		Shown: api.Approval{
-			ID: c.CorrelationID, Client: x.client.Name, Server: to.server.Name(), Tool: x.g.showName(c.call.Tool),
+			ID: c.CorrelationID, Client: x.client.Name, Server: x.asker(to).Name(), Tool: x.g.showName(c.call.Tool),
 			Arguments: x.g.showArguments(c.call.Arguments), Rule: to.server.Clean(c.Rule),
 		},
 		Settle: func(decision api.Decision) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"patchbay/core/api"
 	"patchbay/core/server"
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
@@ -95,7 +96,7 @@ func (g *Gateway) Notice(from *server.Server, instance server.Instance, notice u
 				s.mailbox.keep(message)
 			}
 		case message.Method == wire.ResourceUpdated:
-			s.tellUpdate(from, instance, message)
+			s.tellUpdate(from.Front(), instance, message)
 		case message.Method == wire.TaskChanged:
 			if _, watched := s.watches(instance, upstream.Topic{TaskID: notice.Task.ID}); watched {
 				s.mailbox.post(message)
@@ -107,7 +108,7 @@ func (g *Gateway) Notice(from *server.Server, instance server.Instance, notice u
 }
 
 func (s *session) isAddressed(from *server.Server, to upstream.Owner) bool {
-	return (s.scope == "" || s.scope == from.Name()) &&
+	return (s.scope == "" || s.scope == from.Front().Name() || s.scope == from.Name() && s.client.Name == api.PersonClient) &&
 		(to.Client == "" || to.Client == s.owner.Client) &&
 		(to.Session == 0 || to.Session == s.owner.Session)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"patchbay/core/server"
 	"patchbay/core/wire"
 )
 
@@ -124,14 +125,16 @@ func (v *visit) accept(s *session, message wire.Message) {
 		// These tell of one editor, and the server's process may be shared.
 	default:
 		if _, isRequest := methods[message.Method]; !isRequest && v.server != nil {
-			v.passNotification(s, message)
+			for _, to := range v.server.Members() {
+				v.passNotification(s, to, message)
+			}
 		}
 	}
 }
 
-func (v *visit) passNotification(s *session, message wire.Message) {
-	conns := v.server.Running(s.caller())
-	if len(conns) != 1 || !mayNotify(v.server, message) || v.profile.mayEvade(message) {
+func (v *visit) passNotification(s *session, to *server.Server, message wire.Message) {
+	conns := to.Running(s.caller())
+	if len(conns) != 1 || !mayNotify(to, message) || v.profile.mayEvade(message) {
 		return
 	}
 	conn := conns[0]

@@ -3,6 +3,7 @@ package gateway
 import (
 	"strings"
 
+	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/search"
 	"patchbay/core/server"
@@ -19,7 +20,7 @@ type profile struct {
 	index search.Index
 }
 
-func (p *profile) has(s *server.Server) bool { return p == nil || p.Has(s.Name()) }
+func (p *profile) has(s *server.Server) bool { return p == nil || p.Has(s.Front().Name()) }
 
 func (p *profile) hides(s *server.Server, tool string) bool {
 	return p != nil && s.HidesUnder(p.Profile, tool)
@@ -112,8 +113,9 @@ func (p *profile) noServer(name string) *wire.Error {
 }
 
 // find returns the server of this name, or nil if the client may know of none.
+// Only the person reaches a group's member by its own name.
 func (v *visit) find(name string) *server.Server {
-	if s := v.g.servers.Get(name); s != nil && v.profile.has(s) {
+	if s := v.g.servers.Get(name); s != nil && v.profile.has(s) && (s.Config().MemberOf == "" || v.client.Name == api.PersonClient) {
 		return s
 	}
 	return nil
@@ -155,8 +157,8 @@ func (p *profile) mayEvade(message wire.Message) bool {
 func (x *exchange) recheckProfile(to target) error {
 	switch p, tool := x.g.profileOf(x.client.Name), to.params.Get("name").Text(); {
 	case !p.has(to.server):
-		return p.noServer(to.server.Name())
-	case x.request.Method == wire.CallTool && p.hides(to.server, tool):
+		return p.noServer(to.front().Name())
+	case x.request.Method == wire.CallTool && p.hides(to.front(), tool):
 		return noTool(tool)
 	}
 	return nil

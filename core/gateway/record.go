@@ -76,6 +76,9 @@ func (x *exchange) record(began time.Time, answer wire.Frame, err error) {
 	if call.Server, call.Tool = x.callee(); !x.g.isRecorded(x.request) {
 		call.Method, call.Tool = api.OtherMethod, x.request.Method
 	}
+	if to := x.trail.target; to.group != nil {
+		call.Server, call.Member = to.group.Name(), to.server.Name()
+	}
 	params := x.request.Params
 	call.Resumed = x.session != nil && x.session.stateless() && (params.Get("requestState").IsSet() || params.Get("inputResponses").IsSet())
 

@@ -20,6 +20,7 @@ type target struct {
 	task *upstream.Task
 	// needsTask marks a tool that runs only as a task, called by an editor that has none.
 	needsTask bool
+	grouping
 }
 
 // flight is an editor's request on its way through a server. Translation can
@@ -41,22 +42,33 @@ func (f *flight) serverIsStateless() bool { return f.lease.Hello().Revision.Stat
 
 // relay is the one way by which an editor's request reaches a server.
 func (x *exchange) relay(to target) (wire.Frame, error) {
-	x.trail.target = to
+	if x.trail.target = to; to.server.IsGroup() {
+		return x.relayToGroup(to)
+	}
 	if err := x.locateFirst(to); err != nil {
 		return nil, err
 	}
 	if err := x.clear(to); err != nil {
 		return nil, err
 	}
+	if to.group != nil {
+		_, to.params = unmarkMember(to.params)
+	}
 	f, err := x.resume(to)
-	if f == nil && err == nil {
+	if f != nil {
+		to.turn.End(errResumed)
+	} else if err == nil {
 		f, err = x.takeOff(to)
 	}
 	if err != nil {
 		return nil, blame(to.server, err)
 	}
+	first := f.call
 	frame, err := x.follow(f)
 	if err != nil {
+		if f.call == first && f.turn == to.turn {
+			to.noteUnsent(err)
+		}
 		f.land(err)
 		return nil, blame(to.server, err)
 	}
@@ -67,6 +79,9 @@ func (x *exchange) takeOff(to target) (f *flight, err error) {
 	f = &flight{target: to, owner: x.session.owner}
 	if to.task == nil {
 		if f.lease, err = to.server.Acquire(x.ctx, x.caller()); err != nil {
+			if server.MayMove(x.ctx, err) {
+				to.noteUnsent(&upstream.NotSentError{Cause: err})
+			}
 			return nil, err
 		}
 	} else if f.lease = to.server.AcquireRunning(x.caller(), to.task); f.lease == nil {
@@ -79,6 +94,7 @@ func (x *exchange) takeOff(to target) (f *flight, err error) {
 		err = x.send(f, x.request.With("params", params))
 	}
 	if err != nil {
+		to.noteUnsent(err)
 		f.land(err)
 		return nil, err
 	}
@@ -126,6 +142,7 @@ func (x *exchange) send(f *flight, request wire.Message) (err error) {
 	f.request = request
 	f.call, err = f.lease.Start(upstream.Request{
 		Message: request, Header: x.paramHeaders(f, request), Owner: f.owner, Timeout: timeout, MayMakeTask: mayMakeTask, Task: f.task,
+		Movable: f.group != nil,
 	})
 	return err
 }
@@ -212,6 +229,7 @@ func (f *flight) land(outcome error) {
 		question.Refuse(errAbandoned)
 	}
 	f.lease.Release(outcome)
+	f.turn.End(outcome)
 }
 
 // deliver puts the server's response in the editor's terms. Within an era, and
@@ -234,7 +252,7 @@ func (x *exchange) deliver(f *flight, event upstream.Event) wire.Frame {
 	}
 	// The links of a server with no resources, such as to web pages, are not read through MCP.
 	if x.server == nil && f.lease.Hello().Capability("resources") != nil {
-		result = x.exposeURIs(f.server, result)
+		result = x.exposeURIs(f.front(), result)
 	}
 	if result = x.resultForEditor(f.lease.Hello().Revision, result); result.Same(response.Result) {
 		return response.FrameWithID(x.request.ID)

@@ -45,10 +45,12 @@ func (x *exchange) findTask(name string) (*server.Server, *upstream.Task, error)
 
 // running yields the connections that may hold the caller's tasks.
 func (x *exchange) running(yield func(*server.Server, *upstream.Conn) bool) {
-	for _, s := range x.reachable() {
-		for _, conn := range s.Running(x.caller()) {
-			if !yield(s, conn) {
-				return
+	for _, front := range x.reachable() {
+		for _, s := range front.Members() {
+			for _, conn := range s.Running(x.caller()) {
+				if !yield(s, conn) {
+					return
+				}
 			}
 		}
 	}

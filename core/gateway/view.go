@@ -68,7 +68,7 @@ func (g *Gateway) view(p *profile) *view {
 	defer cache.mu.Unlock()
 	v := cache.last.Load()
 	if generation := g.servers.Generation(); v == nil || v.generation != generation {
-		v = newView(generation, g.servers.All(), p)
+		v = newView(generation, g.servers.Offered(), p)
 		cache.last.Store(v)
 	}
 	return v

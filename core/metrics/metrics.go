@@ -26,6 +26,7 @@ type series struct {
 	startingSince atomic.Pointer[time.Time]
 	starts        []atomic.Uint64 // by startResults
 	calls         []atomic.Uint64 // by api.Outcomes
+	groupCalls    []atomic.Uint64 // by api.Outcomes: those that it took as a member
 	verdicts      []atomic.Uint64 // by verdicts
 	startTime     histogram
 	callTime      histogram
@@ -59,7 +60,7 @@ func newSeries() *series {
 	return &series{
 		starts: make([]atomic.Uint64, len(startResults)), startTime: newHistogram(startBounds),
 		calls: make([]atomic.Uint64, len(api.Outcomes)), callTime: newHistogram(callBounds),
-		verdicts: make([]atomic.Uint64, len(verdicts)),
+		verdicts: make([]atomic.Uint64, len(verdicts)), groupCalls: make([]atomic.Uint64, len(api.Outcomes)),
 	}
 }
 
@@ -87,7 +88,7 @@ func (r *Registry) Keep(servers []config.Server) {
 // Changed takes each status of a server, in order, and counts the starts that they tell of.
 func (r *Registry) Changed(status api.Server) {
 	s := r.of(status.Name)
-	if s == nil {
+	if s == nil || status.Group != nil { // A group's starts are its members'.
 		return
 	}
 	if status.State == api.Initializing {
@@ -118,7 +119,11 @@ func resultOf(status api.Server) startResult {
 // Called counts a call that has ended.
 func (r *Registry) Called(call *api.Call) {
 	if s, i := r.of(call.Server), slices.Index(api.Outcomes, call.Outcome); s != nil && i >= 0 {
-		s.calls[i].Add(1)
+		if s.calls[i].Add(1); call.Member != "" {
+			if member := r.of(call.Member); member != nil {
+				member.groupCalls[i].Add(1)
+			}
+		}
 		s.callTime.observe(time.Duration(float64(call.Duration) * float64(time.Millisecond)))
 	}
 }

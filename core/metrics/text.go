@@ -24,8 +24,10 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	p := &page{out: bufio.NewWriter(w), servers: *r.servers.Load()}
-	p.states(r.status())
+	status := r.status()
+	p.states(status)
 	p.counts()
+	p.groups(status)
 	_ = p.out.Flush() // The scraper has gone.
 }
 

@@ -12,8 +12,11 @@ import (
 	"patchbay/core/redact"
 )
 
-// TopLevel is the scope of the rules over all servers. A server's own have none.
-const TopLevel = "top-level"
+// The scopes of the rules over all servers, and over a group's members. A server's own have none.
+const (
+	TopLevel = "top-level"
+	Group    = "group"
+)
 
 // Layer is one "policy" of the config, made ready to judge.
 type Layer struct {

@@ -15,8 +15,7 @@ import (
 
 // Policy is all the rules over one server. It never changes. A nil Policy has none.
 type Policy struct {
-	// own are the server's rules, and layers all of them with those first.
-	own    *Layer
+	// layers go from the server's own rules outwards.
 	layers []*Layer
 	digest string
 }
@@ -31,7 +30,7 @@ func New(own *Layer, outer ...*Layer) *Policy {
 	for _, l := range layers {
 		digests = append(digests, l.digest)
 	}
-	return &Policy{own: own, layers: layers, digest: digest(digests)}
+	return &Policy{layers: layers, digest: digest(digests)}
 }
 
 // Digest is the same for the same rules, however the file lays them out.
@@ -101,14 +100,10 @@ func (p *Policy) Judge(call Call) Finding {
 	return f
 }
 
-// excuse lets an exact name in "allow" beat an ask: the server's beats any, and
-// another layer's only that layer's own.
+// excuse lets an exact name in "allow" beat an ask: that of its own layer, or of one further out.
 func (p *Policy) excuse(asking *Layer, tool string, ask rule) rule {
 	exact := glob.Quote(tool)
-	for _, l := range [...]*Layer{p.own, asking} {
-		if l == nil {
-			continue
-		}
+	for _, l := range p.layers[:slices.Index(p.layers, asking)+1] {
 		if i := slices.IndexFunc(l.allow, func(n nameRule) bool { return n.pattern == exact }); i >= 0 {
 			return l.allow[i].rule
 		}

@@ -64,6 +64,12 @@ func (s *Server) Running(who Caller) (conns []*upstream.Conn) {
 
 // readyFor returns runs whose conn is set, and so may be read without the lock.
 func (s *Server) readyFor(who Caller) (runs []*run) {
+	if s.group != nil {
+		for _, member := range s.Members() {
+			runs = append(runs, member.readyFor(who)...)
+		}
+		return runs
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for in := range s.instancesLocked {
@@ -83,9 +89,9 @@ func (s *Server) AcquireRunning(who Caller, task *upstream.Task) *Lease {
 func (s *Server) acquireHolder(who Caller, holds func(*upstream.Conn) bool) *Lease {
 	for _, r := range s.readyFor(who) {
 		if holds(r.conn) {
-			s.mu.Lock()
+			r.instance.mu.Lock()
 			r.leases++
-			s.mu.Unlock()
+			r.instance.mu.Unlock()
 			return &Lease{Conn: r.conn, run: r}
 		}
 	}

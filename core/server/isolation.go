@@ -101,6 +101,9 @@ func (s *Server) knows(who Identity) bool {
 
 // Acquire starts the caller's instance for a call, unless it is running.
 func (s *Server) Acquire(ctx context.Context, who Caller) (*Lease, error) {
+	if s.group != nil {
+		return s.group.acquire(ctx, who, Need{})
+	}
 	cfg := s.Config()
 	workspace, err := s.Locate(ctx, who)
 	if err != nil {

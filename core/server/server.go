@@ -19,6 +19,8 @@ type Server struct {
 	name string
 	set  *Set
 	log  *Log
+	// group is set if it stands for several others.
+	group *group
 
 	// These change under mu, and are read without it.
 	config  atomic.Pointer[config.Server]
@@ -83,7 +85,9 @@ func (s *Server) AwaitCatalog(ctx context.Context) {
 	if s.catalog.Load() != nil {
 		return
 	}
-	if r := s.shared.current(); r != nil && r.why != toRecover {
+	if s.group != nil {
+		s.group.awaitCatalog(ctx)
+	} else if r := s.shared.current(); r != nil && r.why != toRecover {
 		_ = r.await(ctx) // The status tells of a failure.
 	} else {
 		s.shared.retryUnlearned()
@@ -108,6 +112,10 @@ func (s *Server) listersFor(who Caller) []*run {
 
 // AwaitList is AwaitCatalog, and also waits for changes to one list that are on their way.
 func (s *Server) AwaitList(ctx context.Context, who Caller, kind Kind) {
+	if s.group != nil {
+		s.group.awaitList(ctx, who, kind)
+		return
+	}
 	s.AwaitCatalog(ctx)
 	s.LearnFrom(ctx, who)
 	for _, r := range s.listersFor(who) {
@@ -144,6 +152,9 @@ func (s *Server) Renew(ctx context.Context) error { return s.startNow(ctx, forPe
 
 // startNow brings back the tenants' instances that were up or had failed. With none, it starts the shared one.
 func (s *Server) startNow(ctx context.Context, why occasion, afresh bool) error {
+	if s.group != nil {
+		return s.group.start(ctx, why, afresh)
+	}
 	runs, err := s.startAll(why, afresh)
 	for _, r := range runs {
 		err = cmp.Or(err, r.await(ctx))
@@ -178,6 +189,9 @@ func (s *Server) startAll(why occasion, afresh bool) (runs []*run, err error) {
 // Stop ends the server's processes and waits until they are gone. Its tools
 // stay listed, and the next call starts it again.
 func (s *Server) Stop(ctx context.Context) error {
+	if s.group != nil {
+		return s.group.stop(ctx)
+	}
 	s.mu.Lock()
 	gone := s.stopAllLocked(api.ByUser)
 	s.mu.Unlock()

@@ -76,6 +76,8 @@ type Set struct {
 
 type members struct {
 	inOrder []*Server
+	// offered are those that are in no group, and the groups.
+	offered []*Server
 	byName  map[string]*Server
 }
 
@@ -90,7 +92,10 @@ func NewSet(options Options) *Set {
 // Serve names the audience.
 func (s *Set) Serve(audience Audience) { s.audience = audience }
 
-// All returns the servers in the config's order. The slice must not be changed.
+// Offered is All without the members of groups, which editors do not see.
+func (s *Set) Offered() []*Server { return s.members.Load().offered }
+
+// All returns the servers in the config's order, and then the groups. The slice must not be changed.
 func (s *Set) All() []*Server { return s.members.Load().inOrder }
 
 // Get returns the server of this name, or nil.
@@ -100,6 +105,11 @@ func (s *Set) Get(name string) *Server { return s.members.Load().byName[name] }
 func (s *Set) Generation() uint64 { return s.generation.Load() }
 
 func (s *Set) catalogChanged() {
+	for _, server := range s.Offered() {
+		if server.group != nil {
+			server.group.refresh()
+		}
+	}
 	s.generation.Add(1)
 	s.audience.CatalogChanged()
 }
@@ -118,7 +128,7 @@ func (s *Set) AwaitStopped(ctx context.Context) error {
 }
 
 // Apply puts a config's servers in force without waiting for any. Only those
-// whose way of launching changed are restarted.
+// whose way of launching changed are restarted. Groups come after their members.
 func (s *Set) Apply(configs []config.Server) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -126,28 +136,40 @@ func (s *Set) Apply(configs []config.Server) {
 		return
 	}
 	s.stopping = slices.DeleteFunc(s.stopping, wait.IsOver)
-	s.options.Pins.Retain(configs)
+	s.options.Pins.Retain(slices.DeleteFunc(slices.Clone(configs), func(cfg config.Server) bool { return cfg.Group != nil }))
 	old, next := s.members.Load(), &members{byName: make(map[string]*Server, len(configs))}
 	for i := range configs {
 		cfg := &configs[i]
-		server := old.byName[cfg.Name]
-		if server == nil {
-			server = newServer(s, cfg.Name)
+		server := s.configureLocked(old.byName[cfg.Name], cfg, next.byName)
+		if next.inOrder, next.byName[cfg.Name] = append(next.inOrder, server), server; cfg.MemberOf == "" {
+			next.offered = append(next.offered, server)
 		}
-		if stopped := server.configure(cfg, s.saved[cfg.Name]); stopped != nil {
-			s.stopping = append(s.stopping, stopped)
-		}
-		next.inOrder, next.byName[cfg.Name] = append(next.inOrder, server), server
 	}
 	s.members.Store(next)
 	for _, server := range old.inOrder {
-		if next.byName[server.name] == nil {
+		if next.byName[server.name] != server {
+			server.group.retire(ErrRemoved)
 			s.stopping = append(s.stopping, server.retire(api.ByUser, ErrRemoved))
 		}
 	}
 	s.saved = nil
 	s.options.Memory.Keep(slices.Collect(maps.Keys(next.byName)))
 	s.catalogChanged()
+}
+
+// configureLocked puts an entry in force in the server that had its name, which may be nil, or in a new one.
+func (s *Set) configureLocked(server *Server, cfg *config.Server, earlier map[string]*Server) *Server {
+	if server == nil || server.IsGroup() != (cfg.Group != nil) {
+		if server = newServer(s, cfg.Name); cfg.Group != nil {
+			server.group = &group{server: server}
+		}
+	}
+	if server.group != nil {
+		server.group.configure(cfg, earlier)
+	} else if stopped := server.configure(cfg, s.saved[cfg.Name]); stopped != nil {
+		s.stopping = append(s.stopping, stopped)
+	}
+	return server
 }
 
 // Wake is for when the machine has slept, which may have mended a server or broken it.
@@ -162,7 +184,8 @@ func (s *Set) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	for _, server := range s.All() {
+	for _, server := range slices.Backward(s.All()) { // Groups go first, so that no call moves on.
+		server.group.retire(ErrQuitting)
 		server.retire(api.AtShutdown, ErrQuitting)
 	}
 	s.runs.Wait()

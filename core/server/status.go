@@ -21,6 +21,9 @@ func (in *instance) publishLocked() {
 	s.shared.watchExpiryLocked()
 	if old := s.status.Swap(&status); old != nil && !reflect.DeepEqual(*old, status) {
 		s.set.options.Changed(status)
+		if front := s.Front(); front.IsGroup() {
+			front.group.refresh()
+		}
 		s.set.options.Memory.SaveStatus(s.fingerprint, own, s.shared.life.recoveries)
 	}
 }
@@ -29,7 +32,7 @@ func (in *instance) describeLocked() api.Server {
 	s, l := in.server, &in.life
 	cfg, catalog := s.Config(), s.Catalog()
 	status := api.Server{
-		Name: s.name, Enabled: !cfg.Disabled, Description: s.Clean(cfg.Description), Prefix: names.Prefix(s.name),
+		Name: s.name, MemberOf: cfg.MemberOf, Enabled: !cfg.Disabled, Description: s.Clean(cfg.Description), Prefix: names.Prefix(s.name),
 		State: l.state, Reason: l.reason, Since: l.since, RetryAt: l.retryAt, Failures: l.failures,
 		Tools:     len(catalog.List(Tools).Items),
 		Prompts:   len(catalog.List(Prompts).Items),

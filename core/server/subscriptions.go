@@ -16,7 +16,7 @@ func (s *Server) Subscribe(ctx context.Context, who Caller, topic upstream.Topic
 		return Instance{}, err
 	}
 	r := lease.run
-	ctx, cancel := withTimeout(ctx, s.Config().Timeout)
+	ctx, cancel := withTimeout(ctx, r.instance.server.Config().Timeout)
 	defer cancel()
 	err = r.withTurn(ctx, func() error {
 		if !r.subscribed[topic] {
@@ -25,8 +25,8 @@ func (s *Server) Subscribe(ctx context.Context, who Caller, topic upstream.Topic
 			}
 			r.subscribed[topic] = true
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		r.instance.mu.Lock()
+		defer r.instance.mu.Unlock()
 		r.instance.topics[topic]++
 		return nil
 	})
@@ -35,7 +35,9 @@ func (s *Server) Subscribe(ctx context.Context, who Caller, topic upstream.Topic
 }
 
 func (s *Server) acquireForTopic(ctx context.Context, who Caller, topic upstream.Topic) (*Lease, error) {
-	if topic.TaskID == "" {
+	if topic.TaskID == "" && s.group != nil {
+		return s.group.acquire(ctx, who, Need{Kind: Resources, Key: topic.URI})
+	} else if topic.TaskID == "" {
 		return s.Acquire(ctx, who)
 	}
 	if lease := s.acquireHolder(who, func(conn *upstream.Conn) bool { return conn.Task(who.Client, topic.TaskID) != nil }); lease != nil {

@@ -140,7 +140,7 @@ type callSelection struct {
 
 func (s callSelection) query() (query string, args []any) {
 	const columns = "id, " + callColumns + `, ifnull(verdict, ''), ifnull(enforced, 0), ifnull(rule, ''),
-		ifnull(decision, ''), ifnull(policy_digest, ''), ifnull(correlation_id, '')`
+		ifnull(decision, ''), ifnull(policy_digest, ''), ifnull(correlation_id, ''), ifnull(member, '')`
 	query = "SELECT " + columns + " FROM calls"
 	if s.payloads {
 		query = "SELECT " + columns + ", arguments, result, arguments_cut, result_cut FROM calls LEFT JOIN payloads USING (id)"
@@ -157,13 +157,13 @@ func (s callSelection) query() (query string, args []any) {
 		outcomes[i] = " " + string(outcome) + " "
 	}
 	where(f.Client != "", "client = ?", f.Client)
-	where(f.Server != "", "server = ?", f.Server)
+	where(f.Server != "", "? IN (server, member)", f.Server)
 	where(f.Tool != "", "tool = ?", f.Tool)
 	where(!f.Since.IsZero(), "time >= ?", f.Since.UnixMicro())
 	where(!f.Until.IsZero(), "time < ?", f.Until.UnixMicro())
 	// Neither LIKE nor IN: SQLite refuses a long pattern or list, which would pass for damage.
 	where(len(outcomes) > 0, "instr(?, ' ' || outcome || ' ')", strings.Join(outcomes, ""))
-	where(f.Text != "", "instr(lower(concat_ws(char(10), client, server, tool, error, rule, correlation_id)), lower(?))", f.Text)
+	where(f.Text != "", "instr(lower(concat_ws(char(10), client, server, member, tool, error, rule, correlation_id)), lower(?))", f.Text)
 	if query += " ORDER BY id"; s.newestFirst {
 		query += " DESC"
 	}
@@ -179,7 +179,7 @@ func readCalls(db querier, selection callSelection) (calls []api.CallDetail, err
 	)
 	columns := []any{
 		&c.ID, &micros, &duration, &c.Client, &c.Server, &c.Method, &c.Tool, &c.Outcome, &c.Code, &failure, &c.RequestBytes, &c.ResponseBytes, &c.Resumed,
-		&c.Verdict, &c.Enforced, &c.Rule, &c.Decision, &c.PolicyDigest, &c.CorrelationID,
+		&c.Verdict, &c.Enforced, &c.Rule, &c.Decision, &c.PolicyDigest, &c.CorrelationID, &c.Member,
 	}
 	if selection.payloads {
 		columns = append(columns, &arguments, &result, &argumentsCut, &resultCut)

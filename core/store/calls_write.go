@@ -84,6 +84,10 @@ func insertCalls(tx *sql.Tx, calls []api.CallDetail) error {
 	if judged {
 		columns += ", " + judgementColumns
 	}
+	grouped := slices.ContainsFunc(calls, func(c api.CallDetail) bool { return c.Member != "" })
+	if grouped {
+		columns += ", member"
+	}
 	values := "(?" + strings.Repeat(",?", strings.Count(columns, ",")) + ")"
 	// OR FAIL spares each statement a journal of its own; a failure rolls all back anyway.
 	insert, err := tx.Prepare("INSERT OR FAIL INTO calls (" + columns + ") VALUES " + values + strings.Repeat(","+values, rows-1))
@@ -97,6 +101,9 @@ func insertCalls(tx *sql.Tx, calls []api.CallDetail) error {
 		for i := range chunk {
 			if args = appendCall(args, &chunk[i].Call); judged {
 				args = appendJudgement(args, &chunk[i].Judgement)
+			}
+			if grouped {
+				args = append(args, chunk[i].Member)
 			}
 		}
 		result, err := insert.Exec(args...)

@@ -67,6 +67,8 @@ var migrations = []string{
 		arguments     TEXT NOT NULL,
 		result        TEXT NOT NULL
 	) STRICT;`,
+
+	`ALTER TABLE calls ADD COLUMN member TEXT;`,
 }
 
 // readFormat returns the format of a database that this Patchbay may use.

@@ -31,6 +31,8 @@ type Request struct {
 	MayMakeTask bool
 	// Task is the task that the request follows up, if any.
 	Task *Task
+	// Movable asks for a *NotSentError if the request fails before it has left.
+	Movable bool
 
 	// setsUp is the session that the request helps to renew, and so does not wait for.
 	setsUp *session
@@ -61,6 +63,7 @@ type Call struct {
 	response Event
 	err      error
 	parked   bool
+	written  bool  // over a pipe
 	trip     *trip // over HTTP
 
 	timer     *time.Timer
@@ -84,10 +87,10 @@ func (c *Conn) Start(request Request) (*Call, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.Err(); err != nil {
-		return nil, err
+		return nil, call.explainLocked(err)
 	}
 	if len(c.calls) >= MaxCalls && request.Owner != (Owner{}) {
-		return nil, ErrBusy
+		return nil, call.explainLocked(ErrBusy)
 	}
 	c.calls[call.id] = call
 	c.callers.add(request.Owner)
@@ -164,7 +167,7 @@ func (c *Call) fail(cause error) {
 	c.conn.mu.Lock()
 	defer c.conn.mu.Unlock()
 	if !c.finished {
-		c.finishLocked(Event{}, cause)
+		c.finishLocked(Event{}, c.explainLocked(cause))
 	}
 }
 

@@ -140,7 +140,7 @@ func (c *Conn) fail(cause error) {
 	c.cancel(cause)
 	c.withdrawQuestionsLocked()
 	for _, call := range c.calls {
-		call.finishLocked(Event{}, c.Err())
+		call.finishLocked(Event{}, call.explainLocked(c.Err()))
 	}
 }
 

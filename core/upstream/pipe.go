@@ -30,6 +30,7 @@ type pipe struct {
 	transport Transport
 	posted    chan struct{}
 	outbox    []outgoing // guarded by the connection's mutex
+	batch     []*Call    // the movable calls being written; the writing goroutine's own
 	sawStray  bool       // the reading goroutine's own
 }
 
@@ -95,7 +96,8 @@ func (p *pipe) withdrawLocked(call *Call) bool {
 // write alone touches the server's input. So a server that stops reading holds
 // up no caller past its deadline, and never gets half a message.
 func (p *pipe) write() {
-	out := bufio.NewWriterSize(p.transport, writeBufferSize)
+	input := &meter{Writer: p.transport}
+	out := bufio.NewWriterSize(input, writeBufferSize)
 	for {
 		select {
 		case <-p.conn.ctx.Done():
@@ -107,14 +109,19 @@ func (p *pipe) write() {
 			// spares a system call each, here and in the server.
 			runtime.Gosched()
 		}
+		before := input.taken
 		for frame := p.nextOutgoing(); frame != nil; frame = p.nextOutgoing() {
 			_, _ = frame.WriteTo(out) // Flush reports the first error.
 			_ = out.WriteByte('\n')
 		}
 		if out.Flush() != nil {
+			if input.taken == before {
+				p.takeBack()
+			}
 			p.failAfterWrite()
 			return
 		}
+		p.batch = slices.Delete(p.batch, 0, len(p.batch))
 	}
 }
 
@@ -131,6 +138,9 @@ func (p *pipe) nextOutgoing() wire.Frame {
 		return nil
 	}
 	frame := p.outbox[0].frame
+	if call := p.outbox[0].call; call != nil && call.request.Movable {
+		call.written, p.batch = true, append(p.batch, call)
+	}
 	p.outbox = slices.Delete(p.outbox, 0, 1)
 	return frame
 }

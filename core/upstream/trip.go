@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -34,6 +35,8 @@ type trip struct {
 	cancel context.CancelFunc
 	over   chan struct{}
 	sent   bool // guarded by the connection's mutex
+	// connected is kept for a movable call only.
+	connected atomic.Bool
 }
 
 func newTrip(w *web, item outgoing) *trip {
@@ -67,6 +70,7 @@ func (t *trip) run() {
 		err = t.travelWhenReady(w.current.Load(), body)
 	}
 	t.haunt(err)
+	t.takeBackUnconnected()
 	t.call.fail(cmp.Or[error](err, errNoAnswer))
 }
 
@@ -102,7 +106,7 @@ func (t *trip) travel(s *session, body []byte) error {
 	w.conn.mu.Lock()
 	t.sent = !t.call.finished
 	w.conn.mu.Unlock()
-	resp, err := w.post(t.ctx, s.address(), body, t.call.request.Header)
+	resp, err := w.post(t.watched(), s.address(), body, t.call.request.Header)
 	if err != nil {
 		return err
 	}

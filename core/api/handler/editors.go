@@ -19,7 +19,7 @@ func (b Backend) listEditors(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	tools := 0
-	for _, s := range b.Servers.All() {
+	for _, s := range b.Servers.Offered() {
 		if status := s.Status(); status.Enabled {
 			tools += status.Tools
 		}

@@ -98,6 +98,7 @@ func New(b Backend) http.Handler {
 	b.editorRoutes(route)
 	b.importRoutes(route)
 	b.profileRoutes(route)
+	b.groupRoutes(route)
 	b.registryRoutes(route)
 	for _, path := range []string{"/mcp", "/mcp/{name}"} {
 		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })

@@ -102,7 +102,7 @@ func (b Backend) costOf(profile *config.Profile) (allowed, listed api.ToolCost) 
 
 func (b Backend) toolsOf(profile *config.Profile) []api.ProfileTool {
 	tools := []api.ProfileTool{}
-	for _, s := range b.Servers.All() {
+	for _, s := range b.Servers.Offered() {
 		if !profile.Has(s.Name()) {
 			continue
 		}

@@ -107,7 +107,7 @@ func (r *row) CreateRenderer() fyne.WidgetRenderer { return kit.Render(r, r.cont
 
 func (r *row) set(c api.Call) {
 	for i, text := range []string{
-		kit.Clock(c.Time.Local(), time.Now()), c.Client, cmp.Or(c.Server, "–"), c.Subject(),
+		kit.Clock(c.Time.Local(), time.Now()), c.Client, cmp.Or(c.Callee(), "–"), c.Subject(),
 		c.Duration.String(), api.ByteSize(c.ResponseBytes), verdict(c), c.Outcome.Words(),
 	} {
 		r.labels[i].SetText(text)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"patchbay/core/api"
+	"patchbay/ui/window/entry"
 	"patchbay/ui/window/kit"
 )
 
@@ -24,6 +25,8 @@ const (
 // actions carries out what the person asks of servers. Effects arrive as events.
 type actions struct {
 	env *kit.Env
+	// status is the latest that the pane was shown.
+	status api.Status
 	// changed is told when a login begins or ends.
 	changed func()
 	// pending holds the requests under way. Repeats are dropped.
@@ -115,4 +118,18 @@ func (a *actions) logOut(server string) {
 	})
 }
 
-func (a *actions) edit(server string) { a.env.Go(api.Place{Pane: api.PaneEdit, Server: server}) }
+func (a *actions) edit(name string) {
+	if server := findServer(a.status, name); server.Group != nil {
+		openGroupForm(a.env, a.status, server)
+	} else {
+		a.env.Go(api.Place{Pane: api.PaneEdit, Server: name})
+	}
+}
+
+func (a *actions) remove(server api.Server) {
+	if server.Group != nil {
+		a.removeGroup(server.Name)
+	} else {
+		entry.Remove(a.env, server.Name)
+	}
+}

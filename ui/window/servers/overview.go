@@ -11,7 +11,6 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api"
-	"patchbay/ui/window/entry"
 	"patchbay/ui/window/kit"
 )
 
@@ -26,6 +25,7 @@ type overview struct {
 	content     *fyne.Container
 	notices     *kit.Notices
 	description *kit.Label
+	roster      *roster
 	figures     *figures
 	facts       *kit.Facts
 	logOut      *kit.Button
@@ -42,10 +42,11 @@ func newOverview(env *kit.Env, actions *actions, showLog func()) *overview {
 		env: env, actions: actions, showLog: showLog,
 		notices: kit.NewNotices(), description: kit.NewParagraph("").Selectable(), figures: newFigures(), facts: kit.NewFacts(),
 	}
+	o.roster = newRoster(env)
 	o.logOut = kit.NewButton("Log out", theme.LogoutIcon(), func() { actions.logOut(o.server.Name) })
-	o.remove = kit.NewButton("Remove…", theme.DeleteIcon(), func() { entry.Remove(env, o.server.Name) })
+	o.remove = kit.NewButton("Remove…", theme.DeleteIcon(), func() { actions.remove(o.server) })
 	o.content = kit.Scroll(kit.Inset(2*kit.Gap, kit.Margin, kit.Column(2*kit.Gap,
-		o.notices, o.description, o.figures.content, o.facts, kit.Row(kit.Gap, o.logOut, o.remove))))
+		o.notices, o.description, o.roster.content, o.figures.content, o.facts, kit.Row(kit.Gap, o.logOut, o.remove))))
 	return o
 }
 
@@ -64,11 +65,12 @@ func (o *overview) Show(server api.Server) {
 	o.description.SetText(server.Description)
 	kit.SetVisible(o.description, server.Description != "")
 	kit.SetVisible(o.logOut, server.LoggedIn && !server.NeedsLogin())
+	o.roster.show(server.Group, o.actions.status)
 	o.showFacts()
 	if moved {
 		o.poll()
 	}
-	if moved || changed {
+	if moved || changed || server.Group != nil {
 		o.content.Refresh()
 	}
 }
@@ -111,6 +113,8 @@ func (o *overview) problems(server api.Server) []kit.Notice {
 		return kit.Warnings(server.Warnings)
 	case !server.Enabled:
 		problem.Actions = []kit.Action{edit, log}
+	case server.Group != nil && server.Reason != api.StartFailed:
+		problem.Tone, problem.Actions = kit.ServerTone(server), []kit.Action{act("Start all members", api.Start), log}
 	case isUp(server):
 		problem.Tone, problem.Actions = kit.ToneWarning, []kit.Action{act("Restart now", api.Restart), log}
 	case server.Reason == api.StartFailed && server.ExitCode == nil, server.Reason == api.MalwareBlocked:
@@ -153,10 +157,15 @@ func (o *overview) showFacts() {
 	add(server.Enabled && server.RetryAt.After(now), "Next try", "With the first call after "+kit.Clock(server.RetryAt, now))
 	add(server.Protocol != "", "Offers", kit.Count(server.Tools, "tool")+", "+kit.Count(server.Resources, "resource")+", "+kit.Count(server.Prompts, "prompt"))
 	add(server.Protocol != "", "Protocol", "MCP "+server.Protocol)
-	add(true, "Transport", transports[server.Transport])
+	if group := server.Group; group != nil {
+		add(true, "Strategy", kit.Sentence(group.Strategy.Words()))
+		add(true, "Healthy", fmt.Sprintf("%d of %d, and %d needed", group.Healthy, len(group.Members), group.MinHealthy))
+	}
+	add(server.MemberOf != "", "Group", server.MemberOf+", which editors get in its place")
+	add(server.Group == nil, "Transport", transports[server.Transport])
 	add(server.PID != 0 && server.Instances == nil, "Process", fmt.Sprint(server.PID))
 	facts = append(facts, instanceFacts(server)...)
 	add(!server.CertExpiry.IsZero(), "Certificate", "Valid until "+server.CertExpiry.Local().Format("2 Jan 2006"))
-	add(true, "Own endpoint", o.endpoint+"/"+url.PathEscape(server.Name))
+	add(server.MemberOf == "", "Own endpoint", o.endpoint+"/"+url.PathEscape(server.Name))
 	o.facts.Set(facts...)
 }

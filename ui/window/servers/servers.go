@@ -55,7 +55,8 @@ func New(env *kit.Env) kit.Pane {
 	p.list.Follow(p.search)
 
 	add := kit.NewButton("Add", theme.ContentAddIcon(), func() { env.Go(api.Place{Pane: api.PaneAdd}) }).Primary()
-	title := kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, kit.Grow(kit.NewLine("Servers").Title()), add))
+	group := kit.NewButton("Group…", nil, func() { openGroupForm(env, p.status, api.Server{}) })
+	title := kit.Sized(0, kit.TitleHeight, kit.Row(6, kit.Grow(kit.NewLine("Servers").Title()), group, add))
 	p.split = kit.Beside(listWidth, kit.Above(0,
 		kit.Pad(2*kit.Gap, 12, 12, kit.Margin, title),
 		kit.Inset(0, 12, p.search),
@@ -83,7 +84,7 @@ func (p *pane) FocusSearch() {
 }
 
 func (p *pane) Show(status api.Status) {
-	p.status, p.shown = status, true
+	p.status, p.actions.status, p.shown = status, status, true
 	p.update()
 }
 
@@ -129,7 +130,7 @@ func (p *pane) indexOf(name string) int {
 
 func (p *pane) showDetail(server api.Server) {
 	p.chosen = server.Name
-	p.detail.show(server, p.status.Endpoint)
+	p.detail.show(server, p.status)
 }
 
 // matching returns the servers in whose name, description or state every word of the query is found.
@@ -140,7 +141,7 @@ func matching(servers []api.Server, query string) []api.Server {
 	}
 	var found []api.Server
 	for _, server := range servers {
-		if words.Matches(strings.ToLower(server.Name + "\n" + server.Description + "\n" + server.Summary())) {
+		if words.Matches(strings.ToLower(server.Name + "\n" + server.Description + "\n" + listedSummary(server))) {
 			found = append(found, server)
 		}
 	}
@@ -170,7 +171,7 @@ func (r *row) CreateRenderer() fyne.WidgetRenderer {
 func (r *row) show(server api.Server) {
 	r.server = server.Name
 	r.name.SetText(server.Name)
-	r.summary.SetText(server.Summary())
+	r.summary.SetText(listedSummary(server))
 	r.dot.SetTone(kit.ServerTone(server))
 	r.toggle.Set(server.Enabled)
 }

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/api/client"
+	"patchbay/core/config"
+)
+
+func (e *env) groupCommand() *cobra.Command {
+	cmd := e.reporting(&cobra.Command{
+		Use: "group", Aliases: []string{"groups"}, Short: "Put several servers behind one name", Args: takes(0, 0),
+		Long: "Put several servers behind one name. A group's name also works with start, stop,\nenable, disable, status, tools, rules and logs.",
+		Example: "  patchbay group add docs docs-a docs-b\n  patchbay group add search big=3 small --strategy round-robin\n" +
+			"  patchbay group set docs --add-member docs-c --min-healthy 2",
+		RunE: e.listGroups,
+	})
+	cmd.AddCommand(
+		e.reporting(&cobra.Command{Use: "list", Short: "List the groups, and their members' places in the rotation", Args: takes(0, 0), RunE: e.listGroups}),
+		e.groupAddCommand(), e.groupSetCommand(),
+		&cobra.Command{
+			Use: "remove NAME", Short: "Take a group out of the config; its servers stay", Args: takes(1, 1), ValidArgsFunction: e.completeServer,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				done := "Removed the group " + args[0] + ". Editors now get its servers one by one, without its rules."
+				return e.editProfiles(cmd, done, func(f *config.File) error { return f.RemoveGroup(args[0]) })
+			},
+		})
+	return cmd
+}
+
+// groups reads the file if the gateway is down.
+func (e *env) groups(cmd *cobra.Command) ([]api.Server, error) {
+	status, err := e.client.Status(cmd.Context())
+	if !errors.Is(err, client.ErrNotRunning) {
+		return slices.DeleteFunc(status.Servers, func(s api.Server) bool { return s.Group == nil }), err
+	}
+	groups := []api.Server{}
+	cfg, err := e.configFile().Load()
+	if errors.Is(err, fs.ErrNotExist) {
+		return groups, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, entry := range cfg.Groups {
+		group := api.Server{Name: entry.Name, Enabled: !entry.Disabled, Group: &api.Group{Strategy: entry.Group.Strategy, MinHealthy: entry.Group.MinHealthy}}
+		for _, member := range entry.Group.Members {
+			group.Group.Members = append(group.Group.Members, api.GroupMember{Member: member})
+		}
+		if entry.Problem != nil {
+			group.State, group.Error = api.Dead, entry.Problem.Error()
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
+func (e *env) listGroups(cmd *cobra.Command, _ []string) error {
+	groups, err := e.groups(cmd)
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, struct {
+			Groups []api.Server `json:"groups"`
+		}{groups})
+	case len(groups) == 0:
+		say(cmd, "No groups yet. Make one with `patchbay group add NAME SERVER...`.")
+		return nil
+	}
+	rows := [][]string{{"GROUP", "STRATEGY", "MEMBERS", "STATE"}}
+	for _, group := range groups {
+		var members []string
+		for _, member := range group.Group.Members {
+			members = append(members, spellMember(member))
+		}
+		state := "Patchbay is not running"
+		if group.State != "" {
+			state = group.Summary()
+		}
+		rows = append(rows, []string{group.Name, string(group.Group.Strategy), cmp.Or(strings.Join(members, ", "), "-"), state})
+	}
+	printTable(cmd, rows)
+	return nil
+}
+
+func spellMember(member api.GroupMember) string {
+	text := member.Name
+	if member.Weight > 1 {
+		text += "=" + strconv.Itoa(member.Weight)
+	}
+	if member.Rotation == api.OutOfRotation || member.Rotation == api.Barred {
+		text += " (" + member.Rotation.Words() + ")"
+	}
+	return text
+}
+
+// standing is what a row of the status says of a server's part in a group.
+func standing(status api.Status, s api.Server) string {
+	if s.Group != nil {
+		return " · group, " + s.Group.Strategy.Words()
+	} else if s.MemberOf == "" {
+		return ""
+	}
+	text := " · member of " + s.MemberOf
+	if group, err := pick(status, s.MemberOf); err == nil && group.Group != nil {
+		if slices.ContainsFunc(group.Group.Members, func(m api.GroupMember) bool { return m.Name == s.Name && m.Rotation == api.OutOfRotation }) {
+			text += ", " + api.OutOfRotation.Words()
+		}
+	}
+	return text
+}
+
+// parseMembers reads NAME or NAME=WEIGHT, and keeps nil.
+func parseMembers(cmd *cobra.Command, words []string) (members []api.Member, _ error) {
+	for _, word := range words {
+		member := api.Member{Name: word}
+		if at := strings.LastIndex(word, "="); at >= 0 {
+			weight, err := strconv.Atoi(word[at+1:])
+			if err != nil || weight < 1 {
+				return nil, usageError(cmd, "a member is SERVER or SERVER=WEIGHT, with a whole number from 1")
+			}
+			member = api.Member{Name: word[:at], Weight: weight}
+		}
+		members = append(members, member)
+	}
+	return members, nil
+}
+
+// groupFlags returns what makes the change once the flags have been parsed.
+func groupFlags(cmd *cobra.Command) (complete func(members []string) (api.GroupChange, error)) {
+	strategy := cmd.Flags().String("strategy", "", "how a member is chosen, by `name`: priority (the default), round-robin or least-in-flight")
+	minHealthy := cmd.Flags().Int("min-healthy", 1, "show it as degraded with fewer healthy members than this `number`")
+	description := cmd.Flags().String("description", "", "`text` that says what it is for")
+	return func(members []string) (change api.GroupChange, err error) {
+		if change.Strategy = api.Strategy(*strategy); cmd.Flags().Changed("min-healthy") {
+			change.MinHealthy = minHealthy
+		}
+		if cmd.Flags().Changed("description") {
+			change.Description = description
+		}
+		change.Members, err = parseMembers(cmd, members)
+		return change, err
+	}
+}
+
+func (e *env) groupAddCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "add NAME SERVER[=WEIGHT]...", Short: "Make a group, of servers in the order of their priority", Args: takes(2, -1)}
+	complete := groupFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		change, err := complete(args[1:])
+		if err != nil {
+			return err
+		}
+		change.Name = args[0]
+		done := "Added the group " + args[0] + ". Editors get it in place of its members."
+		return e.editProfiles(cmd, done, func(f *config.File) error { return f.AddGroup(change) })
+	}
+	return cmd
+}
+
+func (e *env) groupSetCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "set NAME", Short: "Change a group", Args: takes(1, 1), ValidArgsFunction: e.completeServer}
+	complete := groupFlags(cmd)
+	members := cmd.Flags().StringArray("member", nil, "replace all members, each as `SERVER[=WEIGHT]` (repeatable)")
+	added := cmd.Flags().StringArray("add-member", nil, "add a member or set its weight, as `SERVER[=WEIGHT]` (repeatable)")
+	dropped := cmd.Flags().StringArray("drop-member", nil, "take this `server` out of the group (repeatable)")
+	name := cmd.Flags().String("rename", "", "give it a new `name`; profiles follow")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().NFlag() == 0 {
+			return usageError(cmd, "no flag says what to change")
+		}
+		change, err := complete(*members)
+		if err == nil {
+			change.AddMembers, err = parseMembers(cmd, *added)
+		}
+		if err != nil {
+			return err
+		}
+		change.Name, change.DropMembers = *name, *dropped
+		return e.editProfiles(cmd, "Changed the group "+cmp.Or(*name, args[0])+".", func(f *config.File) error { return f.ChangeGroup(args[0], change) })
+	}
+	return cmd
+}

@@ -1,0 +1,35 @@
+package handler
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"patchbay/core/api"
+	"patchbay/core/config"
+)
+
+// A group is shown, started, switched and removed under /servers.
+func (b Backend) groupRoutes(route router) {
+	route(http.MethodPost, "/groups", b.editingGroup(http.StatusCreated, func(_ string, change api.GroupChange) error { return b.Config.AddGroup(change) }))
+	route(http.MethodPatch, "/groups/{name}", b.editingGroup(http.StatusOK, b.Config.ChangeGroup))
+}
+
+func (b Backend) editingGroup(status int, edit func(name string, change api.GroupChange) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var change api.GroupChange
+		if err := decodeQuietly(r, &change); err != nil {
+			return err
+		}
+		name := r.PathValue("name")
+		if err := edit(name, change); errors.Is(err, config.ErrNoGroup) {
+			return &api.Error{Status: http.StatusNotFound, Message: err.Error()}
+		} else if err != nil {
+			return err
+		}
+		if err := b.Reload(r.Context()); err != nil {
+			return err
+		}
+		return b.describe(w, status, cmp.Or(change.Name, name))
+	}
+}

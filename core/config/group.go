@@ -1,0 +1,255 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"patchbay/core/api"
+	"patchbay/core/jsonc"
+	"patchbay/core/names"
+)
+
+const (
+	groupsKey  = "groups"
+	membersKey = "members"
+
+	maxGroups = 1000
+	maxWeight = 1000
+)
+
+// Group is what makes an entry stand for several servers. Of the entry's other
+// settings it has the description, the switch, the filter and the rules.
+type Group struct {
+	// Members are servers of the config that are in no other group, each with a weight.
+	Members    []api.Member
+	Strategy   api.Strategy
+	MinHealthy int
+}
+
+// Entries returns the servers, and then the groups. No two share a name.
+func (c *Config) Entries() []Server { return slices.Concat(c.Servers, c.Groups) }
+
+// strategies are keyed by their letters alone, in lower case.
+var strategies = map[string]api.Strategy{
+	"priority": api.Priority, "failover": api.Priority, "fallback": api.Priority,
+
+	"roundrobin": api.RoundRobin, "weighted": api.RoundRobin, "weightedroundrobin": api.RoundRobin,
+
+	"leastinflight": api.LeastInFlight, "fewestinflight": api.LeastInFlight, "fewestcallsinflight": api.LeastInFlight,
+	"fewestcalls": api.LeastInFlight, "leastcalls": api.LeastInFlight, "leastbusy": api.LeastInFlight,
+	"leastconnections": api.LeastInFlight, "leastconn": api.LeastInFlight,
+}
+
+var strategySeparators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+// groupReader reads one entry of groups.
+type groupReader struct {
+	serverReader
+	roster *roster
+	group  Group
+}
+
+// roster is what a group's members are checked against.
+type roster struct {
+	servers map[string]*Server
+	groups  jsonc.Node
+	// owners gives the group that each server is in.
+	owners map[string]string
+}
+
+var groupKeys = map[string]func(*groupReader, jsonc.Member){
+	membersKey:      (*groupReader).members,
+	"strategy":      (*groupReader).strategy,
+	"minHealthy":    (*groupReader).minHealthy,
+	disabledKey:     (*groupReader).asInServer,
+	"description":   (*groupReader).asInServer,
+	IncludeToolsKey: (*groupReader).asInServer,
+	ExcludeToolsKey: (*groupReader).asInServer,
+	policyKey:       (*groupReader).asInServer,
+}
+
+func (r *fileReader) groupsShape(m jsonc.Member) {
+	if r.expect(m, jsonc.Object, `Write it as {"NAME": {"members": ["a", "b"]}}.`) && m.Value.Len() > maxGroups {
+		r.fail(m.Key, "there are more groups than the limit of 1,000", "Remove some.")
+	}
+}
+
+// readGroups comes after the servers, wherever those stand in the file.
+func (r *fileReader) readGroups(root jsonc.Node) {
+	if r.problem != nil {
+		return
+	}
+	known := &roster{servers: map[string]*Server{}, groups: root.Get(groupsKey), owners: map[string]string{}}
+	for i := range r.config.Servers {
+		known.servers[r.config.Servers[i].Name] = &r.config.Servers[i]
+	}
+	for entry := range known.groups.Members() {
+		group := readGroup(r.doc, entry, known)
+		switch first := r.config.findGroup(entry.Name); {
+		case known.servers[entry.Name] != nil:
+			r.setAside(entry, &group, known)
+		case first != nil:
+			first.Problem = r.place(entry.Key, Problem{
+				Message: fmt.Sprintf("the group %s is defined twice, first on line %d", quote(entry.Name), first.Line),
+				Hint:    "Rename or remove one of them.",
+			})
+		default:
+			r.config.Groups = append(r.config.Groups, group)
+		}
+	}
+	for member, owner := range known.owners {
+		server, group := known.servers[member], r.config.findGroup(owner)
+		server.MemberOf, server.Disabled = owner, server.Disabled || group != nil && group.Disabled
+	}
+}
+
+// setAside is for a group that cannot stand under its name. Its members are served as if
+// it were not there, unless that would lift its rules or its filter.
+func (r *fileReader) setAside(entry jsonc.Member, group *Server, known *roster) {
+	hint := "Rename one of them."
+	if group.OwnPolicy.source != "" || group.OwnPolicy.Problem != nil || !group.Filter.IsZero() {
+		hint += " Until then editors get none of its members, since it has rules for them."
+	} else {
+		maps.DeleteFunc(known.owners, func(_, owner string) bool { return owner == entry.Name })
+	}
+	r.warn(entry.Key, "the group "+quote(entry.Name)+" is not served, since a server has that name", hint)
+}
+
+func (c *Config) findGroup(name string) *Server {
+	if i := slices.IndexFunc(c.Groups, func(group Server) bool { return group.Name == name }); i >= 0 {
+		return &c.Groups[i]
+	}
+	return nil
+}
+
+func readGroup(doc *jsonc.Document, entry jsonc.Member, known *roster) Server {
+	r := &groupReader{roster: known, group: Group{Strategy: api.Priority, MinHealthy: 1}}
+	r.doc, r.server = doc, Server{Name: entry.Name, Line: doc.Position(entry.Key).Line, Isolation: Shared, Group: &r.group}
+	if entry.Name == "" {
+		r.fail(entry.Key, "a group needs a name", "Give it one.")
+	}
+	r.expect(entry, jsonc.Object, `Write it as {"members": ["a", "b"]}.`)
+	for setting := range r.settings(entry.Value) {
+		if read, isKey := groupKeys[setting.Name]; isKey {
+			read(r, setting)
+		} else if !isStrayRule(setting) {
+			r.warnUnknown(setting, maps.Keys(groupKeys), inObject)
+		}
+	}
+	r.policy(entry.Value)
+	r.checkSizes(entry)
+	r.server.Problem, r.server.Warnings = r.problem, r.warnings
+	return r.server
+}
+
+func (r *groupReader) checkSizes(entry jsonc.Member) {
+	switch count := len(r.group.Members); {
+	case count == 0:
+		r.fail(entry.Key, "the group "+quote(entry.Name)+` has no "members"`, `Name its servers, as in "members": ["a", "b"].`)
+	case r.group.MinHealthy > count:
+		r.fail(entry.Value.Get("minHealthy"), fmt.Sprintf(`"minHealthy" is %d, but the group has only %d`, r.group.MinHealthy, count), "Lower it, or add a member.")
+	}
+	if r.group.Strategy != api.RoundRobin && slices.ContainsFunc(r.group.Members, func(m api.Member) bool { return m.Weight > 1 }) {
+		r.warn(entry.Value.Get(membersKey), "weights have no effect with this strategy", `Write "strategy": "round-robin", or leave them out.`)
+	}
+}
+
+func (r *groupReader) asInServer(m jsonc.Member) { serverKeys[m.Name](&r.serverReader, m) }
+
+func (r *groupReader) strategy(m jsonc.Member) {
+	strategy, known := strategies[strategySeparators.Replace(r.keyword(m))]
+	if !known {
+		r.fail(m.Value, `"strategy" must be "priority", "round-robin" or "least-in-flight"`, `Left out, it is "priority".`)
+		return
+	}
+	r.group.Strategy = strategy
+}
+
+func (r *groupReader) minHealthy(m jsonc.Member) {
+	count, ok := wholeNumber(m.Value)
+	if !ok || count < 1 {
+		r.fail(m.Value, `"minHealthy" must be a whole number from 1`, "Correct it, or leave it out.")
+		return
+	}
+	r.group.MinHealthy = count
+}
+
+const membersHint = `Write it as ["a", {"name": "b", "weight": 2}].`
+
+func (r *groupReader) members(m jsonc.Member) {
+	r.expect(m, jsonc.Array, membersHint)
+	for element := range m.Value.Elements() {
+		name := memberName(element)
+		switch owner, taken := r.roster.owners[name.Text()]; {
+		case name.Kind() != jsonc.String:
+			r.fail(element, `each of "members" must be a server's name, or an object with a "name"`, membersHint)
+		case r.roster.servers[name.Text()] == nil:
+			r.failStranger(name)
+		case taken && owner == r.server.Name:
+			r.fail(name, "the member "+quote(name.Text())+" is named twice", `Remove one. For a larger share of the calls, give it a "weight".`)
+		case taken:
+			r.fail(name, "the server "+quote(name.Text())+" is already in the group "+quote(owner), "A server can be in one group only.")
+		default:
+			r.roster.owners[name.Text()] = r.server.Name
+			r.group.Members = append(r.group.Members, api.Member{Name: name.Text(), Weight: r.weight(element)})
+		}
+	}
+}
+
+func memberName(element jsonc.Node) jsonc.Node {
+	switch {
+	case element.Kind() != jsonc.Object:
+		return element
+	case isSet(element.Get("server")):
+		return element.Get("server")
+	default:
+		return element.Get("name")
+	}
+}
+
+func (r *groupReader) failStranger(name jsonc.Node) {
+	if r.roster.groups.Index(name.Text()) >= 0 {
+		r.fail(name, "the member "+quote(name.Text())+" is a group, and groups cannot be nested", "Name its servers instead.")
+		return
+	}
+	r.fail(name, "the member "+quote(name.Text())+" is no server", `Add it to "mcpServers", or correct its name.`)
+}
+
+func (r *groupReader) weight(member jsonc.Node) int {
+	for setting := range r.settings(member) {
+		if keys := []string{"name", "server", "weight"}; !slices.Contains(keys, setting.Name) {
+			r.warnUnknown(setting, slices.Values(keys), inObject)
+		}
+	}
+	if !isSet(member.Get("weight")) {
+		return 1
+	}
+	weight, ok := wholeNumber(member.Get("weight"))
+	if !ok || weight < 1 || weight > maxWeight {
+		r.fail(member.Get("weight"), `"weight" must be a whole number from 1 to 1,000`, "Correct it, or leave it out.")
+		return 1
+	}
+	return weight
+}
+
+// warnOfMembersInProfiles is for a profile that was written before its servers were grouped.
+func (r *fileReader) warnOfMembersInProfiles(root jsonc.Node) {
+	for _, group := range r.config.Groups {
+		for _, member := range group.Group.Members {
+			for _, p := range r.config.Profiles.All {
+				if p.mentions(member.Name) {
+					r.warn(root.Get(profilesKey).Get(p.Name),
+						fmt.Sprintf("the profile %s names %s, which editors get only as the group %s", quote(p.Name), quote(member.Name), quote(group.Name)),
+						"Name the group there instead.")
+				}
+			}
+		}
+	}
+}
+
+func (p *Profile) mentions(server string) bool {
+	isOwn := func(pattern string) bool { return strings.HasPrefix(pattern, names.Prefix(server)+"__") }
+	return slices.Contains(p.Servers, server) || slices.ContainsFunc(p.Filter.Include, isOwn) || slices.ContainsFunc(p.Filter.Exclude, isOwn)
+}

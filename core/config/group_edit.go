@@ -1,0 +1,238 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"patchbay/core/api"
+	"patchbay/core/jsonc"
+)
+
+// ErrNoGroup is wrapped with the group's name.
+var ErrNoGroup = errors.New("there is no group named")
+
+// sectionOf returns the key under which a name's entry stands, or would.
+func sectionOf(doc *jsonc.Document, name string) string {
+	if doc.Root().Get(serversKey).Index(name) < 0 && doc.Root().Get(groupsKey).Index(name) >= 0 {
+		return groupsKey
+	}
+	return serversKey
+}
+
+// entriesIn reads a document whose top level is sound.
+func entriesIn(doc *jsonc.Document) *Config {
+	r := &fileReader{reader: reader{doc: doc}, config: Default()}
+	r.read(doc.Root())
+	return r.config
+}
+
+// readEntry reads a server by itself, and a group with the servers that it names.
+func readEntry(doc *jsonc.Document, entry jsonc.Member) Server {
+	if sectionOf(doc, entry.Name) == groupsKey {
+		if group := entriesIn(doc).findGroup(entry.Name); group != nil {
+			return *group
+		}
+	}
+	return readServer(doc, entry)
+}
+
+func checkFree(doc *jsonc.Document, name string) error {
+	switch {
+	case doc.Root().Get(serversKey).Index(name) >= 0:
+		return fmt.Errorf("%w %s", ErrExists, quote(name))
+	case doc.Root().Get(groupsKey).Index(name) >= 0:
+		return fmt.Errorf("%w %s, which is a group", ErrExists, quote(name))
+	}
+	return nil
+}
+
+func checkNewGroup(doc *jsonc.Document, name string) error {
+	if name == "" || name != strings.TrimSpace(name) || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return &Problem{Message: "a group needs a name on one line, with no space at either end", Hint: "Choose one such as docs."}
+	}
+	return checkFree(doc, name)
+}
+
+// AddGroup writes a new group. It returns ErrExists for a taken name, and a *Problem for a bad group.
+func (f *File) AddGroup(change api.GroupChange) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		if err := checkNewGroup(doc, change.Name); err != nil {
+			return nil, err
+		}
+		doc, err := put(doc, []string{groupsKey, change.Name}, struct{}{})
+		if err != nil {
+			return nil, err
+		}
+		return changeGroup(doc, change.Name, change)
+	})
+}
+
+// ChangeGroup edits or renames a group, which must be sound afterwards.
+func (f *File) ChangeGroup(name string, change api.GroupChange) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		doc, err := changeGroup(doc, name, change)
+		if err != nil || change.Name == "" || change.Name == name {
+			return doc, err
+		}
+		if err := checkNewGroup(doc, change.Name); err != nil {
+			return nil, err
+		}
+		return renameEntry(doc, name, change.Name)
+	})
+}
+
+// RemoveGroup is Remove for a name that must be a group's. Its servers stay.
+func (f *File) RemoveGroup(name string) error {
+	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
+		switch groups := doc.Root().Get(groupsKey); {
+		case groups.Index(name) < 0:
+			return nil, fmt.Errorf("%w %s", ErrNoGroup, quote(name))
+		case sectionOf(doc, name) == serversKey: // Profiles mean the server by that name.
+			return doc.Remove(groups, groups.Index(name))
+		}
+		return removing(name)(doc)
+	})
+}
+
+func changeGroup(doc *jsonc.Document, name string, change api.GroupChange) (*jsonc.Document, error) {
+	before := entriesIn(doc)
+	if before.findGroup(name) == nil {
+		return nil, fmt.Errorf("%w %s", ErrNoGroup, quote(name))
+	}
+	keys, err := changedGroupKeys(doc.Root().Get(groupsKey).Get(name), before.findGroup(name).Group, change)
+	for _, key := range keys {
+		if err == nil {
+			doc, err = put(doc, []string{groupsKey, name, key.Name}, key.Value)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A member that is taken from a later group spoils that one.
+	for _, group := range entriesIn(doc).Groups {
+		if group.Problem != nil && (group.Name == name || before.findGroup(group.Name).Problem == nil) {
+			return nil, group.Problem.unplaced()
+		}
+	}
+	return doc, nil
+}
+
+// changedGroupKeys leaves out what stays, which so keeps its spelling and its comments.
+func changedGroupKeys(entry jsonc.Node, old *Group, change api.GroupChange) (keys []Key, err error) {
+	written := writtenMembers(entry)
+	members, err := changeMembers(slices.Clone(written), change)
+	if !slices.Equal(members, written) {
+		keys = append(keys, Key{membersKey, spellMembers(members)})
+	}
+	if change.Strategy != "" && (change.Strategy != old.Strategy || !isStrategy(entry.Get("strategy"))) {
+		keys = append(keys, Key{"strategy", change.Strategy})
+	}
+	if count := change.MinHealthy; count != nil && (*count != 1 || isSet(entry.Get("minHealthy"))) {
+		keys = append(keys, Key{"minHealthy", *count})
+	}
+	if text := change.Description; text != nil && *text == "" {
+		keys = append(keys, Key{"description", nil})
+	} else if text != nil {
+		keys = append(keys, Key{"description", *text})
+	}
+	return keys, err
+}
+
+func isStrategy(n jsonc.Node) bool {
+	return strategies[strategySeparators.Replace(strings.ToLower(n.Text()))] != ""
+}
+
+// writtenMembers includes those that are no server, so that an edit drops none unasked.
+func writtenMembers(entry jsonc.Node) (members []api.Member) {
+	for element := range entry.Get(membersKey).Elements() {
+		weight, _ := wholeNumber(element.Get("weight"))
+		members = append(members, api.Member{Name: memberName(element).Text(), Weight: weight})
+	}
+	return members
+}
+
+func named(name string) func(api.Member) bool {
+	return func(m api.Member) bool { return m.Name == name }
+}
+
+func changeMembers(members []api.Member, change api.GroupChange) ([]api.Member, error) {
+	if change.Members != nil {
+		members = slices.Clone(change.Members)
+	}
+	for _, name := range change.DropMembers {
+		if !slices.ContainsFunc(members, named(name)) {
+			return nil, &Problem{Message: "the group has no member " + quote(name), Hint: "`patchbay group` lists the members."}
+		}
+		members = slices.DeleteFunc(members, named(name))
+	}
+	for _, added := range change.AddMembers {
+		if i := slices.IndexFunc(members, named(added.Name)); i >= 0 {
+			members[i] = added
+		} else {
+			members = append(members, added)
+		}
+	}
+	return members, nil
+}
+
+// spellMembers writes a name alone where that says it all.
+func spellMembers(members []api.Member) []any {
+	spelled := make([]any, len(members))
+	for i, member := range members {
+		if spelled[i] = member; member.Weight == 0 || member.Weight == 1 {
+			spelled[i] = member.Name
+		}
+	}
+	return spelled
+}
+
+// dropFromGroups refuses to leave a group with fewer members than it needs.
+func dropFromGroups(doc *jsonc.Document, server string) (_ *jsonc.Document, err error) {
+	for entry := range doc.Root().Get(groupsKey).Members() {
+		written := writtenMembers(entry.Value)
+		left := slices.DeleteFunc(slices.Clone(written), named(server))
+		switch needed, _ := wholeNumber(entry.Value.Get("minHealthy")); {
+		case len(left) == len(written):
+			continue
+		case len(left) == 0:
+			return nil, &Problem{Message: quote(server) + " is the last member of the group " + quote(entry.Name), Hint: "Remove the group first, or give it another member."}
+		case len(left) < needed:
+			return nil, &Problem{
+				Message: "the group " + quote(entry.Name) + " needs " + strconv.Itoa(needed) + " healthy members, and so cannot do without " + quote(server),
+				Hint:    "Lower its minHealthy first, or give it another member.",
+			}
+		}
+		if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(left)); err != nil {
+			return nil, err
+		}
+	}
+	return doc, nil
+}
+
+func renameInGroups(doc *jsonc.Document, from, to string) (_ *jsonc.Document, err error) {
+	for entry := range doc.Root().Get(groupsKey).Members() {
+		members := writtenMembers(entry.Value)
+		if i := slices.IndexFunc(members, named(from)); i >= 0 {
+			members[i].Name = to
+			if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(members)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return doc, nil
+}
+
+// checkSwitchable refuses to switch on a member that would stay off.
+func checkSwitchable(doc *jsonc.Document, server string) error {
+	for entry := range doc.Root().Get(groupsKey).Members() {
+		if entry.Name != server && entry.Value.Get(disabledKey).IsTrue() && slices.ContainsFunc(writtenMembers(entry.Value), named(server)) {
+			return &Problem{Message: quote(server) + " is off with its group " + quote(entry.Name), Hint: "Switch the group on."}
+		}
+	}
+	return nil
+}

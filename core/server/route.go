@@ -1,0 +1,125 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"patchbay/core/upstream"
+)
+
+// Need is what a request asks of the member that takes it. Any member meets the zero value.
+type Need struct {
+	// Key names the tool, prompt or resource, of that Kind.
+	Kind Kind
+	Key  string
+	// Member, if set, began what the request goes on with, and no other will do.
+	Member string
+}
+
+// Route is one request's way through a group, on which each member is tried at most once.
+type Route struct {
+	group *group
+	need  Need
+	tried []*seat
+	stops int
+}
+
+// Turn is a member's part in one request. It counts as in flight until End.
+type Turn struct {
+	Member *Server
+	group  *group
+	seat   *seat
+	ended  bool // guarded by the group's mutex
+}
+
+// Route is for a server that IsGroup.
+func (s *Server) Route(need Need) *Route { return &Route{group: s.group, need: need} }
+
+// Next chooses a member, and does not wake it.
+func (r *Route) Next() (*Turn, error) {
+	g := r.group
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if r.tried == nil {
+		r.stops = g.stops
+	}
+	if r.stops != g.stops || g.refusal != nil {
+		return nil, cmp.Or(g.refusal, ErrStopped)
+	}
+	seats := slices.DeleteFunc(r.ableLocked(), func(s *seat) bool { return s.isBarred() || slices.Contains(r.tried, s) })
+	if len(seats) == 0 {
+		return nil, r.deadEnd()
+	}
+	if slices.ContainsFunc(seats, func(s *seat) bool { return !s.out }) {
+		seats = slices.DeleteFunc(seats, func(s *seat) bool { return s.out })
+	}
+	chosen := seats[0]
+	if r.need.Member == "" {
+		chosen = choose(g.server.Config().Group.Strategy, seats)
+	}
+	chosen.inFlight++
+	r.tried = append(r.tried, chosen)
+	return &Turn{Member: chosen.member, group: g, seat: chosen}, nil
+}
+
+// ableLocked returns the members that list what is needed or, if none does, all that might have it.
+func (r *Route) ableLocked() []*seat {
+	seats, need := slices.Clone(r.group.seats), r.need
+	lacks := func(s *seat) bool {
+		_, listed := s.member.Catalog().List(need.Kind).Find(need.Key)
+		return !listed
+	}
+	isListed := slices.ContainsFunc(seats, func(s *seat) bool { return !lacks(s) })
+	return slices.DeleteFunc(seats, func(s *seat) bool {
+		switch {
+		case need.Member != "" && need.Member != s.member.name, isListed && lacks(s):
+			return true
+		case isListed || need.Key == "":
+			return false
+		case need.Kind == Tools:
+			return s.member.Hides(need.Key)
+		}
+		catalog := s.member.Catalog()
+		return catalog != nil && catalog.Hello.Capability(need.Kind.Capability()) == nil
+	})
+}
+
+func (r *Route) deadEnd() *Failure {
+	if r.need.Member != "" {
+		return &Failure{Message: fmt.Sprintf("the member %.80q, which began this call, cannot go on with it", r.need.Member), Hint: "Make the call afresh."}
+	}
+	return &Failure{Message: "none of its members can take this call", Hint: "`patchbay status` says why."}
+}
+
+// End is told how the request went, as Lease.Release is. It does nothing for nil, or a second time.
+func (t *Turn) End(outcome error) {
+	if t == nil {
+		return
+	}
+	g := t.group
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if t.ended {
+		return
+	}
+	t.ended = true
+	t.seat.inFlight--
+	_, unsent := errors.AsType[*upstream.NotSentError](outcome)
+	switch {
+	case !slices.Contains(g.seats, t.seat):
+	case outcome == nil && t.seat.out:
+		g.returnLocked(t.seat, "it answered a call")
+		g.refreshLocked()
+	case unsent && upstream.IsUnhealthy(outcome): // A remote server counts as running while it cannot be reached.
+		g.leaveLocked(t.seat, outcome.Error())
+		g.refreshLocked()
+	}
+}
+
+// MayMove reports whether another member is worth trying after a failure to Acquire one.
+func MayMove(ctx context.Context, err error) bool {
+	return ctx.Err() == nil && !errors.Is(err, ErrWorkspace)
+}
