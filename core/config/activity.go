@@ -30,7 +30,7 @@ func (r *fileReader) activity(m jsonc.Member) {
 		if read, known := activityKeys[field.Name]; known {
 			read(r, field)
 		} else {
-			r.warnUnknown(field, maps.Keys(activityKeys), inObject)
+			r.warnUnknown(field, maps.Keys(activityKeys))
 		}
 	}
 }

@@ -135,7 +135,7 @@ func readGroup(doc *jsonc.Document, entry jsonc.Member, known *roster) Server {
 		if read, isKey := groupKeys[setting.Name]; isKey {
 			read(r, setting)
 		} else if !isStrayRule(setting) {
-			r.warnUnknown(setting, maps.Keys(groupKeys), inObject)
+			r.warnUnknown(setting, maps.Keys(groupKeys))
 		}
 	}
 	r.policy(entry.Value)
@@ -220,7 +220,7 @@ func (r *groupReader) failStranger(name jsonc.Node) {
 func (r *groupReader) weight(member jsonc.Node) int {
 	for setting := range r.settings(member) {
 		if keys := []string{"name", "server", "weight"}; !slices.Contains(keys, setting.Name) {
-			r.warnUnknown(setting, slices.Values(keys), inObject)
+			r.warnUnknown(setting, slices.Values(keys))
 		}
 	}
 	if !isSet(member.Get("weight")) {

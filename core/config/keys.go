@@ -2,28 +2,11 @@ package config
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
 	"patchbay/core/jsonc"
 )
-
-// scope says where a key may stand.
-type scope uint8
-
-const (
-	inFile scope = 1 << iota
-	inServer
-	// inObject is within one of a server's keys, such as "tls".
-	inObject
-)
-
-// laterKey is a key of the format that this version does not act on.
-type laterKey struct{ scope scope }
-
-// A key leaves this table when it gains a row in fileKeys or serverKeys.
-var laterKeys = map[string]laterKey{}
 
 // otherSpellings are other programs' names for our keys, in lower case, that
 // are too far off for nearestKey to find by distance.
@@ -45,32 +28,12 @@ var otherSpellings = map[string]string{
 	"enabled_tools":    IncludeToolsKey,
 }
 
-func findLaterKey(name string, where scope) (laterKey, bool) {
-	key := laterKeys[name]
-	return key, key.scope&where != 0
-}
-
-// knownKeys lists the keys that are acted on first, so that they win a tie.
-func knownKeys(active iter.Seq[string], where scope) []string {
-	keys := slices.Sorted(active)
-	for _, name := range slices.Sorted(maps.Keys(laterKeys)) {
-		if _, ok := findLaterKey(name, where); ok {
-			keys = append(keys, name)
-		}
-	}
-	return keys
-}
-
-func (r *reader) warnNoEffect(m jsonc.Member) {
-	r.warn(m.Key, quote(m.Name)+" has no effect in this version of Patchbay", "It is kept in the file; do not rely on it.")
-}
-
-func (r *reader) warnUnknown(m jsonc.Member, active iter.Seq[string], where scope) {
+func (r *reader) warnUnknown(m jsonc.Member, known iter.Seq[string]) {
 	if len(r.warnings) == maxWarnings {
 		return
 	}
 	message := "the key " + quote(m.Name) + " is unknown and ignored"
-	if nearest := nearestKey(m.Name, knownKeys(active, where)); nearest != "" {
+	if nearest := nearestKey(m.Name, slices.Sorted(known)); nearest != "" {
 		r.warn(m.Key, message+"; did you mean "+quote(nearest)+"?", "Correct it, or remove it.")
 		return
 	}

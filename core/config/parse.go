@@ -93,13 +93,10 @@ func (r *fileReader) read(root jsonc.Node) {
 
 func (r *fileReader) key(m jsonc.Member) {
 	read, known := fileKeys[m.Name]
-	_, planned := findLaterKey(m.Name, inFile)
 	switch {
 	case known:
 		read(r, m)
 	case isStrayRule(m):
-	case planned:
-		r.warnNoEffect(m)
 	case m.Name == "command", m.Name == "url":
 		r.warn(m.Key, "this looks like a server's entry, but it has no name and is ignored",
 			`Put it inside "mcpServers": {"NAME": {...}}.`)
@@ -107,7 +104,7 @@ func (r *fileReader) key(m jsonc.Member) {
 		r.warn(m.Key, quote(m.Name)+` looks like a server, but is outside "mcpServers" and is ignored`,
 			`Move it inside "mcpServers": {...}.`)
 	default:
-		r.warnUnknown(m, maps.Keys(fileKeys), inFile)
+		r.warnUnknown(m, maps.Keys(fileKeys))
 	}
 }
 

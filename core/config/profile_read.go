@@ -80,7 +80,7 @@ func (r *fileReader) unknownOf(entry *reader, m jsonc.Member, keys ...string) {
 	if nearest := nearestKey(m.Name, keys); nearest != "" {
 		entry.fail(m.Key, "the key "+quote(m.Name)+" is unknown; did you mean "+quote(nearest)+"?", "Correct it, or remove it.")
 	} else {
-		r.warnUnknown(m, slices.Values(keys), inObject)
+		r.warnUnknown(m, slices.Values(keys))
 	}
 }
 

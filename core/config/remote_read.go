@@ -182,7 +182,7 @@ func (r *serverReader) object(m jsonc.Member, hint string, known fields) {
 		if i := slices.IndexFunc(names, func(name string) bool { return Fold(name) == Fold(field.Name) }); i >= 0 {
 			known[names[i]](field)
 		} else {
-			r.warnUnknown(field, slices.Values(names), inObject)
+			r.warnUnknown(field, slices.Values(names))
 		}
 	}
 }

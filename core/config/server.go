@@ -128,15 +128,12 @@ func (r *serverReader) failEmpty(entry jsonc.Member) {
 
 func (r *serverReader) key(m jsonc.Member) {
 	read, known := serverKeys[m.Name]
-	_, planned := findLaterKey(m.Name, inServer)
 	switch {
 	case known:
 		read(r, m)
 	case isStrayRule(m):
-	case planned:
-		r.warnNoEffect(m)
 	default:
-		r.warnUnknown(m, maps.Keys(serverKeys), inServer)
+		r.warnUnknown(m, maps.Keys(serverKeys))
 	}
 }
 

@@ -26,7 +26,7 @@ func (r *fileReader) service(m jsonc.Member, keys serviceKeys, address *string) 
 		if read, known := keys[field.Name]; known {
 			read(r, field)
 		} else {
-			r.warnUnknown(field, maps.Keys(keys), inObject)
+			r.warnUnknown(field, maps.Keys(keys))
 		}
 	}
 	if enabled := m.Value.Get("enabled"); isSet(enabled) && !enabled.IsTrue() {
