@@ -134,4 +134,8 @@ func TestACallThatCannotReachARemoteMemberMovesOn(t *testing.T) {
 	if status := home.Run("status"); !strings.Contains(status, "member of docs, out of rotation") || !strings.Contains(status, "1 of 2 healthy") {
 		t.Errorf("the status is\n%s", status)
 	}
+	home.Run("tools", "docs", "--disable", "who")
+	if names := editor.ToolNames(); len(names) > 0 {
+		t.Errorf("the group's filter lets %v through", names)
+	}
 }

@@ -104,7 +104,7 @@ func spellMember(member api.GroupMember) string {
 
 // standing is what a row of the status says of a server's part in a group.
 func standing(status api.Status, s api.Server) string {
-	if s.Group != nil {
+	if s.Group != nil && s.State != api.Dead {
 		return " · group, " + s.Group.Strategy.Words()
 	} else if s.MemberOf == "" {
 		return ""

@@ -33,6 +33,14 @@ func (e *examination) checkServers(ctx context.Context, cfg *config.Config, stat
 			e.find(subject, Warning, warning.Error(), warning.Hint)
 		}
 	}
+	for _, group := range cfg.Groups {
+		if group.Problem != nil {
+			e.find("group "+group.Name, Fault, group.Problem.Error(), group.Problem.Hint)
+		}
+		for _, warning := range group.Warnings {
+			e.find("group "+group.Name, Warning, warning.Error(), warning.Hint)
+		}
+	}
 }
 
 func (e *examination) checkServer(ctx context.Context, subject string, launcher server.ProcessLauncher, entry config.Server, live api.Server) {

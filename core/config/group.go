@@ -8,7 +8,6 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/jsonc"
-	"patchbay/core/names"
 )
 
 const (
@@ -232,24 +231,4 @@ func (r *groupReader) weight(member jsonc.Node) int {
 		return 1
 	}
 	return weight
-}
-
-// warnOfMembersInProfiles is for a profile that was written before its servers were grouped.
-func (r *fileReader) warnOfMembersInProfiles(root jsonc.Node) {
-	for _, group := range r.config.Groups {
-		for _, member := range group.Group.Members {
-			for _, p := range r.config.Profiles.All {
-				if p.mentions(member.Name) {
-					r.warn(root.Get(profilesKey).Get(p.Name),
-						fmt.Sprintf("the profile %s names %s, which editors get only as the group %s", quote(p.Name), quote(member.Name), quote(group.Name)),
-						"Name the group there instead.")
-				}
-			}
-		}
-	}
-}
-
-func (p *Profile) mentions(server string) bool {
-	isOwn := func(pattern string) bool { return strings.HasPrefix(pattern, names.Prefix(server)+"__") }
-	return slices.Contains(p.Servers, server) || slices.ContainsFunc(p.Filter.Include, isOwn) || slices.ContainsFunc(p.Filter.Exclude, isOwn)
 }

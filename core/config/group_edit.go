@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -189,50 +188,4 @@ func spellMembers(members []api.Member) []any {
 		}
 	}
 	return spelled
-}
-
-// dropFromGroups refuses to leave a group with fewer members than it needs.
-func dropFromGroups(doc *jsonc.Document, server string) (_ *jsonc.Document, err error) {
-	for entry := range doc.Root().Get(groupsKey).Members() {
-		written := writtenMembers(entry.Value)
-		left := slices.DeleteFunc(slices.Clone(written), named(server))
-		switch needed, _ := wholeNumber(entry.Value.Get("minHealthy")); {
-		case len(left) == len(written):
-			continue
-		case len(left) == 0:
-			return nil, &Problem{Message: quote(server) + " is the last member of the group " + quote(entry.Name), Hint: "Remove the group first, or give it another member."}
-		case len(left) < needed:
-			return nil, &Problem{
-				Message: "the group " + quote(entry.Name) + " needs " + strconv.Itoa(needed) + " healthy members, and so cannot do without " + quote(server),
-				Hint:    "Lower its minHealthy first, or give it another member.",
-			}
-		}
-		if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(left)); err != nil {
-			return nil, err
-		}
-	}
-	return doc, nil
-}
-
-func renameInGroups(doc *jsonc.Document, from, to string) (_ *jsonc.Document, err error) {
-	for entry := range doc.Root().Get(groupsKey).Members() {
-		members := writtenMembers(entry.Value)
-		if i := slices.IndexFunc(members, named(from)); i >= 0 {
-			members[i].Name = to
-			if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(members)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return doc, nil
-}
-
-// checkSwitchable refuses to switch on a member that would stay off.
-func checkSwitchable(doc *jsonc.Document, server string) error {
-	for entry := range doc.Root().Get(groupsKey).Members() {
-		if entry.Name != server && entry.Value.Get(disabledKey).IsTrue() && slices.ContainsFunc(writtenMembers(entry.Value), named(server)) {
-			return &Problem{Message: quote(server) + " is off with its group " + quote(entry.Name), Hint: "Switch the group on."}
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -59,13 +60,13 @@ func (r *rig) stopGroup() {
 }
 
 // failing makes a script exit at its greeting while the flag is set.
-func failing(script *mcptest.Script) *bool {
-	broken := new(false)
+func failing(script *mcptest.Script) *atomic.Bool {
+	broken := new(atomic.Bool)
 	script.Intercept = func(peer *mcptest.Peer, message wire.Message) bool {
-		if *broken {
+		if broken.Load() {
 			peer.Exit(1)
 		}
-		return *broken
+		return broken.Load()
 	}
 	return broken
 }
@@ -121,7 +122,7 @@ func TestASentCallFailsWithItsMemberWhichReturnsAfterATrial(t *testing.T) {
 		e := r.connect("zed", "/mcp", handshake, capable)
 		stream, call := e.listen(), e.call("g__t")
 		r.peer("a").Expect(wire.CallTool)
-		*broken = true
+		broken.Store(true)
 		r.peer("a").Exit(9)
 		call.wantError(wire.CodeUnavailable, "code 9")
 		r.wantRotation("degraded out in")
@@ -131,7 +132,7 @@ func TestASentCallFailsWithItsMemberWhichReturnsAfterATrial(t *testing.T) {
 		r.served(e.call("g__t"), "b")
 
 		time.Sleep(2 * time.Second)
-		*broken = false
+		broken.Store(false)
 		time.Sleep(2 * time.Second)
 		r.wantRotation("degraded out in") // Running again is not enough.
 		r.served(e.call("g__t"), "b")
@@ -151,7 +152,7 @@ func TestAFailedStartMovesTheCallAndAGivenUpMemberGetsNone(t *testing.T) {
 	play(t, all, func(t *testing.T, r *rig) {
 		r.group(nil)
 		r.stopGroup()
-		*broken = true
+		broken.Store(true)
 		e := r.connect("zed", "/mcp", handshake, capable)
 		r.served(e.call("g__t"), "b")
 		r.wantRotation("ready out in")
@@ -172,7 +173,8 @@ func TestACallThatADyingMemberHasNotBeenSentMovesOn(t *testing.T) {
 	all := twins(handshake)
 	all["a"].Intercept = func(peer *mcptest.Peer, message wire.Message) bool {
 		if message.Method == wire.CallTool {
-			<-peer.Gone() // It reads no further.
+			<-peer.Gone()
+			peer.Alive() // This waits until its input is closed too, so it reads no further.
 		}
 		return message.Method == wire.CallTool
 	}
@@ -207,7 +209,7 @@ func TestRulesOfBothApplyBeforeAWakeAndAskOnce(t *testing.T) {
 		wantMentions(t, e.call("g__y").result(), "denied by the rule")
 		call := e.call("g__t")
 		wantAsleep()
-		*broken = true
+		broken.Store(true)
 		if asked := r.decide(api.AllowOnce); asked.Server != "g" {
 			t.Errorf("the approval is for %q", asked.Server)
 		}

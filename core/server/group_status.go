@@ -64,14 +64,12 @@ func (g *group) diagnoseLocked(status *api.Server) {
 	case isBad:
 		status.State, status.Reason, status.Error, status.Hint = api.Dead, api.StartFailed, failure.Message, failure.Hint
 	case counts.Healthy == 0:
-		status.State, status.Reason, status.Error, status.Hint = api.Dead, api.NoMember, "none of its members is healthy", memberHint
+		status.State, status.Reason, status.Error, status.Hint = api.Dead, api.NoMember, "none of its members is healthy", "Each member's status says why."
 	case counts.Healthy < counts.MinHealthy:
-		status.State, status.Hint = api.Degraded, "It still takes calls. "+memberHint
+		status.State, status.Hint = api.Degraded, "It still takes calls."
 		status.Error = fmt.Sprintf("it needs %d healthy members, and has %d", counts.MinHealthy, counts.Healthy)
 	}
 }
-
-const memberHint = "Each member's own status says why."
 
 // mergeLocked makes the group's catalog of what its members offer, running or not.
 func (g *group) mergeLocked() {

@@ -21,7 +21,11 @@ const (
 func shortName(name string) string { return shortenMiddle(api.PrintableLine(name), maxName) }
 
 func serverLabel(server api.Server) string {
-	return shortName(server.Name) + " — " + shorten(api.PrintableLine(server.Summary()), maxSummary)
+	name := shortName(server.Name)
+	if server.MemberOf != "" {
+		name += " (in " + shortName(server.MemberOf) + ")"
+	}
+	return name + " — " + shorten(api.PrintableLine(server.Summary()), maxSummary)
 }
 
 func shorten(text string, limit int) string {
