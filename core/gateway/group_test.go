@@ -284,3 +284,43 @@ func TestTheLeastBusyMemberTakesTheCall(t *testing.T) {
 		r.served(e.call("g__t"), "a")
 	})
 }
+
+func TestAProfileNamesAndFiltersAGroup(t *testing.T) {
+	play(t, scripts{"a": mcptest.WithTools("t", "x"), "b": mcptest.WithTools("t", "x")}, func(t *testing.T, r *rig) {
+		cfg, err := config.Parse([]byte(`{"mcpServers":{"a":{"command":"a"},"b":{"command":"b"}},"groups":{"g":{"members":["a","b"]}},
+			"profiles":{"whole":{"servers":["g"],"excludeTools":["g__x"]},"part":{"servers":["a"]}},
+			"clients":{"zed":{"profile":"whole"},"cursor":{"profile":"part"}}}`))
+		if err != nil || len(cfg.Warnings) != 1 {
+			t.Fatalf("got %v, and want one warning of %v", err, cfg.Warnings)
+		}
+		r.gateway.ApplyProfiles(cfg.Profiles)
+		r.servers.Apply(cfg.Entries())
+		zed, cursor := r.connect("zed", "/mcp", handshake, capable), r.connect("cursor", "/mcp", handshake, capable)
+		want(t, zed.keys(server.Tools), "g__t")
+		r.served(zed.call("g__t"), "a")
+		zed.call("g__x").wantError(mcp.INVALID_PARAMS, "Unknown name")
+		want(t, cursor.keys(server.Tools), "")
+		cursor.call("a__t").wantError(mcp.INVALID_PARAMS, "Unknown name")
+	})
+}
+
+func TestAnIsolatedMemberKeepsAnInstanceForEachClient(t *testing.T) {
+	all := twins(handshake)
+	broken := failing(all["a"])
+	play(t, all, func(t *testing.T, r *rig) {
+		r.group(map[string]string{"a": `"isolation":"client"`})
+		zed, cursor := r.connect("zed", "/mcp", handshake, `{}`), r.connect("cursor", "/mcp", handshake, `{}`)
+		r.served(zed.call("g__t"), "a")
+		zeds := r.peer("a")
+		if r.served(cursor.call("g__t"), "a"); r.peer("a") == zeds {
+			t.Error("two clients share an instance")
+		}
+		broken.Store(true)
+		r.served(r.connect("cline", "/mcp", handshake, `{}`).call("g__t"), "b")
+		broken.Store(false)
+		time.Sleep(time.Minute)
+		call := zed.call("g__t")
+		zeds.Reply(zeds.Expect(wire.CallTool), `{"content":[]}`)
+		call.result()
+	})
+}

@@ -41,7 +41,7 @@ type state struct {
 
 // New returns the Profiles pane.
 func New(env *kit.Env) kit.Pane {
-	p := &pane{env: env, stage: container.NewStack(), list: newSwitchList()}
+	p := &pane{env: env, stage: container.NewStack(kit.Page("Profiles", container.NewStack())), list: newSwitchList()}
 	p.detail = newDetail(p)
 	p.list.OnSelected = func(i int) { p.choose(p.state.Profiles.Profiles[i].Name) }
 	title := kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, kit.Grow(kit.NewLine("Profiles").Title()),
