@@ -20,7 +20,9 @@ const (
 	answerPatience = 30 * time.Second
 	// drainPatience is how long output is still read once the client has exited, as a helper of its may hold the pipes.
 	drainPatience = 2 * time.Second
-	maxLine       = 1 << 20
+	// windUpPatience is for a client that is cut short.
+	windUpPatience = 5 * time.Second
+	maxLine        = 1 << 20
 )
 
 // command keeps what detaches itself from being ended with the client: Podman's
@@ -58,6 +60,8 @@ func execute(ctx context.Context, command platform.Command, stdout, stderr func(
 	case <-process.Exited():
 	case <-ctx.Done():
 		err = context.Cause(ctx)
+		// At SIGTERM Podman exits at once, and leaves a build's container mounted. At this it fails the step, and tidies up.
+		process.HangUp(windUpPatience)
 	}
 	process.Stop()
 	hangUp := func() { _, _ = process.Stdout.Close(), process.Stderr.Close() }
