@@ -2,9 +2,6 @@ package entry
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -26,8 +23,12 @@ type account struct {
 func newAccount(p *page) *account {
 	a := &account{page: p, login: kit.NewParagraph("").Selectable(), certificate: kit.NewParagraph("")}
 	a.logIn = kit.NewButton("Log in…", nil, func() {
-		logIn(p.env, p.saved, a.logIn, func(login api.Login) {
-			a.waiting = login
+		p.env.LogIn(p.saved, a.logIn, func(login api.Login, over bool) {
+			if !over {
+				a.waiting = login
+			} else if a.waiting.ID == login.ID {
+				a.waiting = api.Login{}
+			}
 			a.refresh()
 		})
 	})
@@ -71,32 +72,6 @@ func (a *account) refresh() {
 		kit.SetVisible(a.logOut, loggedIn)
 		a.page.content.Refresh()
 	}
-}
-
-// logIn opens the browser, and reports a failure wherever the window is by then.
-// waiting hears of the login as it begins, and of a zero one when it is over.
-func logIn(env *kit.Env, server string, progress kit.Progress, waiting func(api.Login)) {
-	kit.Run(env.Tasks, progress, func(ctx context.Context) (api.Login, error) {
-		return env.Gateway.BeginLogin(ctx, server, api.LoginOptions{})
-	}, func(login api.Login, err error) {
-		if err != nil {
-			env.Report(err)
-			return
-		}
-		waiting(login)
-		kit.Do(env.Tasks, nil, func(ctx context.Context) error {
-			if err := env.OpenBrowser(login.URL); err != nil {
-				env.Tasks.OnUI(ctx, func() { env.Report(fmt.Errorf("%w\nLog in at %s", err, login.URL)) })
-			}
-			_, err := env.Gateway.AwaitLogin(ctx, server, login)
-			return err
-		}, func(err error) {
-			if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusConflict { // A newer login has its place.
-				waiting(api.Login{})
-				env.Report(err)
-			}
-		})
-	})
 }
 
 func (a *account) end() {

@@ -188,7 +188,7 @@ func (p *page) store(entry api.Entry, thenLogIn bool) {
 			return
 		}
 		if thenLogIn {
-			logIn(p.env, server.Name, nil, func(api.Login) {})
+			p.env.LogIn(server.Name, nil, func(api.Login, bool) {})
 		}
 		if p.paste == nil || !p.paste.returnToChoice() {
 			p.leave(server.Name)

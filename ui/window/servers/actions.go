@@ -78,31 +78,31 @@ func (a *actions) act(server string, action api.Action) {
 	})
 }
 
-func (a *actions) logIn(server string) {
-	delete(a.logins, server)
-	a.once(request{server, logIn}, func(ctx context.Context) error {
-		login, err := a.env.Gateway.BeginLogin(ctx, server, api.LoginOptions{})
-		if err != nil {
-			return err
-		}
-		a.env.Tasks.OnUI(ctx, func() { a.await(server, login) })
-		return a.env.OpenBrowser(login.URL)
-	})
+// underWay is a kit.Progress that keeps a request pending.
+type underWay struct {
+	actions *actions
+	request request
 }
 
-// await says nothing of a login that a later press is replacing.
-func (a *actions) await(server string, login api.Login) {
-	a.logins[server] = login
-	a.changed()
-	kit.Run(a.env.Tasks, nil,
-		func(ctx context.Context) (api.Server, error) { return a.env.Gateway.AwaitLogin(ctx, server, login) },
-		func(_ api.Server, err error) {
-			if a.logins[server].ID == login.ID {
-				delete(a.logins, server)
-				a.env.Report(err)
-				a.changed()
-			}
-		})
+func (u underWay) SetBusy(busy bool) {
+	if u.actions.pending[u.request] = true; !busy {
+		delete(u.actions.pending, u.request)
+	}
+}
+
+func (a *actions) logIn(server string) {
+	r := request{server, logIn}
+	if a.pending[r] {
+		return
+	}
+	a.env.LogIn(server, underWay{a, r}, func(login api.Login, over bool) {
+		if !over {
+			a.logins[server] = login
+		} else if a.logins[server].ID == login.ID {
+			delete(a.logins, server)
+		}
+		a.changed()
+	})
 }
 
 func (a *actions) logOut(server string) {

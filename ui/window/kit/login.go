@@ -1,0 +1,36 @@
+package kit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"patchbay/core/api"
+)
+
+// LogIn opens the browser, and reports a failure wherever the window is by then. progress, which
+// may be nil, is busy until the login has begun. waiting hears of it then, and again when it is over.
+func (e *Env) LogIn(server string, progress Progress, waiting func(login api.Login, over bool)) {
+	Run(e.Tasks, progress, func(ctx context.Context) (api.Login, error) {
+		return e.Gateway.BeginLogin(ctx, server, api.LoginOptions{})
+	}, func(login api.Login, err error) {
+		if err != nil {
+			e.Report(err)
+			return
+		}
+		waiting(login, false)
+		Do(e.Tasks, nil, func(ctx context.Context) error {
+			if err := e.OpenBrowser(login.URL); err != nil {
+				e.Tasks.OnUI(ctx, func() { e.Report(fmt.Errorf("%w\nLog in at %s", err, login.URL)) })
+			}
+			_, err := e.Gateway.AwaitLogin(ctx, server, login)
+			return err
+		}, func(err error) {
+			waiting(login, true)
+			if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusConflict { // A newer login has its place.
+				e.Report(err)
+			}
+		})
+	})
+}
