@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"patchbay/e2e/harness"
@@ -35,6 +36,9 @@ func run(m *testing.M) (err error) {
 	if os.Getuid() != 0 {
 		return errors.New("these tests start container engines, which takes root; run `make e2e`")
 	}
+	if os.Getenv(confinedVariable) == "" {
+		return confine()
+	}
 	if probeFolder, err = os.MkdirTemp("", "probe"); err != nil {
 		return err
 	}
@@ -46,6 +50,26 @@ func run(m *testing.M) (err error) {
 	}
 	m.Run()
 	return nil
+}
+
+const confinedVariable = "PATCHBAY_TEST_CONFINED"
+
+// confinement hides the machine's network and engines from the tests, and what their engines leave from the machine.
+const confinement = `resolver=$(readlink -f /etc/resolv.conf)
+for dir in /run /var/lib/containers /var/lib/cni /etc/docker /opt/containerd; do
+	[ ! -d $dir ] || mount -t tmpfs none $dir || exit
+done
+case $resolver in /run/*) install -D /dev/null "$resolver";; esac
+mkdir /run/lock && ip link set lo up && exec "$@"`
+
+// confine starts this program anew, in namespaces of its own.
+func confine() error {
+	unshare, err := exec.LookPath("unshare")
+	if err != nil {
+		return err
+	}
+	args := append([]string{unshare, "--mount", "--net", "sh", "-c", confinement, "sh"}, os.Args...)
+	return syscall.Exec(unshare, args, append(os.Environ(), confinedVariable+"=1"))
 }
 
 // engine is a Docker or a Podman with storage, state and socket of its own.

@@ -4,6 +4,7 @@ package containers
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -67,5 +68,23 @@ func TestABuildFollowsItsDockerfileAndContext(t *testing.T) {
 		}
 		write("Dockerfile", recipe+"COPY absent /\n")
 		wantIn(t, h.Try("restart", "built").Stderr, "cannot build its image", "absent")
+	})
+}
+
+func TestAStopEndsABuild(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		h := e.home(`{"built": {"build": "src", "container": {"runtime": "RUNTIME"}}}`)
+		mark := filepath.Base(e.dir) + "-step"
+		harness.Check(t, os.Mkdir(filepath.Join(h.User, "src"), 0o700))
+		harness.Check(t, os.WriteFile(filepath.Join(h.User, "src", "Dockerfile"), []byte("FROM "+image+"\nRUN [\"/probe\", \"stubborn\", \""+mark+"\"]\n"), 0o600))
+		runs := func() bool { return exec.Command("pgrep", "--full", "^/probe .*"+mark).Run() == nil }
+		h.Start("serve")
+		harness.WaitFor(t, "the build's step", runs)
+		h.Run("stop", "built")
+		harness.WaitFor(t, "the step to end", func() bool { return !runs() })
+		e.awaitOnly(nil)
+		if e.runtime == "podman" {
+			wantAll(t, [2]string{e.do("ps", "--all", "--external", "--quiet"), ""})
+		}
 	})
 }

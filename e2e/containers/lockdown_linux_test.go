@@ -32,6 +32,7 @@ func TestTheLockDownFromInside(t *testing.T) {
 		harness.Check(t, err)
 		const args = `"--privileged","--","--help","--remote","a b"`
 		h := e.home(`{"probe": {"image": "IMAGE", "args": [` + args + `], "env": ` + string(written) + `, "container": {"runtime": "RUNTIME"}}}`)
+		h.Env = append(h.Env, "FTP_PROXY=http://ada:password@127.0.0.1:1")
 		h.Start("serve")
 		p := connect(h, "probe")
 
@@ -46,6 +47,7 @@ func TestTheLockDownFromInside(t *testing.T) {
 			[2]string{p.limit("pids/pids.max", "pids.max"), "256"},
 			[2]string{p.ask("args", ""), `["/probe",` + args + `]`},
 			[2]string{p.ask("env", "CONTAINERS_CONF"), ""},
+			[2]string{p.ask("env", "FTP_PROXY"), ""},
 		)
 		for name, value := range env {
 			wantAll(t, [2]string{p.ask("env", name), value})
@@ -75,6 +77,17 @@ func TestTheLockDownFromInside(t *testing.T) {
 			[2]string{p.limit("pids/pids.max", "pids.max"), "99"},
 			[2]string{p.ask("args", ""), `["/view/other","-x"]`},
 		)
+	})
+}
+
+func TestANetworkAndAnEntrypointWithArguments(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		e.do("network", "create", "--internal", "own")
+		h := e.home(`{"probe": {"image": "IMAGE", "args": ["b"], "container": {"runtime": "RUNTIME", "network": "own", "entrypoint": ["/probe", "-a"]}}}`)
+		h.Start("serve")
+		p := connect(h, "probe")
+		wantIn(t, p.ask("interfaces", ""), "eth0")
+		wantAll(t, [2]string{p.ask("args", ""), `["/probe","-a","b"]`})
 	})
 }
 
@@ -127,4 +140,6 @@ func TestADaemonThatIsDownIsNamedAndFoundOnceItRuns(t *testing.T) {
 	harness.Check(t, os.Symlink(e.dir, filepath.Join(h.User, "link")))
 	h.Run("add", "nosy", "--image", image, "--runtime", "docker", "--volume", "~/link:/data:ro")
 	wantIn(t, h.Try("start", "nosy").Stderr, "is refused", e.dir+"/api")
+	h.Run("add", "nosier", "--image", image, "--runtime", "docker", "--volume", "/proc:/data:ro")
+	wantIn(t, h.Try("start", "nosier").Stderr, "leads to the root")
 }

@@ -3,7 +3,9 @@
 package containers
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +102,59 @@ func TestEveryStopRemovesTheContainer(t *testing.T) {
 		})
 		if gateway.Stop(); len(e.containers()) > 0 {
 			t.Error("a container outlived a quit")
+		}
+	})
+}
+
+// moodyClient is the real one, unless a file in the engine's folder says otherwise.
+const moodyClient = `#!/bin/sh
+[ ! -e DIR/down ] || { echo "Error: the engine is restarting" >&2; exit 1; }
+[ $1 != ps ] || ! rm DIR/raced 2>/dev/null || { echo "Error: no container with ID 1 found in database: no such container" >&2; exit 125; }
+[ $1 != run ] || [ ! -e DIR/slow ] || { shift; echo "$@" >DIR/asked.new; mv DIR/asked.new DIR/asked; read -r line; read -r line; exit; }
+exec RUNTIME "$@"
+`
+
+func TestAContainerGoesEvenIfTheEngineIsAwayOrLate(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		client := e.write(e.runtime, strings.ReplaceAll(moodyClient, "RUNTIME", e.runtime))
+		harness.Check(t, os.Chmod(client, 0o700))
+		h := e.home(`{"own": {"image": "IMAGE", "args": ["stubborn"], "protocol": "legacy", "container": {"runtime": "` + client + `"}}}`)
+		e.write("raced", "")
+		h.Start("serve")
+		if h.Run("start", "own"); strings.Contains(h.Run("logs", "own"), "not running") {
+			t.Error("a list that met a removal was taken for an engine that is down")
+		}
+
+		down := e.write("down", "")
+		if h.Run("stop", "own"); len(e.containers()) != 1 {
+			t.Fatal("no container is left, so the later sweep has nothing to show")
+		}
+		harness.Check(t, os.Remove(down))
+		e.awaitOnly(nil)
+
+		// The engine makes the container only after the stop.
+		e.write("slow", "")
+		start := h.Spawn(harness.Binary(t), "start", "own")
+		var asked []byte
+		harness.WaitFor(t, "the run", func() bool {
+			asked, _ = os.ReadFile(filepath.Join(e.dir, "asked"))
+			return asked != nil
+		})
+		h.Run("stop", "own")
+		start.Wait()
+		e.do(append([]string{"create"}, strings.Fields(string(asked))...)...)
+		e.awaitOnly(nil)
+	})
+}
+
+func TestARunBehindAShellIsRemoved(t *testing.T) {
+	underBoth(t, func(t *testing.T, e *engine) {
+		h := e.home(`{"typed": {"command": "sh", "args": ["-c", "RUNTIME run -i --pull=never --network=none IMAGE stubborn"]}}`)
+		h.Start("serve")
+		h.Run("start", "typed")
+		running := e.containers()
+		if h.Run("stop", "typed"); len(running) != 1 || len(e.containers()) > 0 {
+			t.Errorf("of %q, the stop left %q", running, e.containers())
 		}
 	})
 }
