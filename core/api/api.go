@@ -2,7 +2,10 @@
 // package client speaks it.
 package api
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Prefix starts every route of the API.
 const Prefix = "/api/v1"
@@ -128,6 +131,10 @@ type NewServer struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	Description string            `json:"description,omitempty"`
 	Disabled    bool              `json:"disabled,omitempty"`
+	// Image or Build stands in for Command. Build and Container are as in the config file.
+	Image     string          `json:"image,omitempty"`
+	Build     json.RawMessage `json:"build,omitempty"`
+	Container json.RawMessage `json:"container,omitempty"`
 }
 
 // Action is something done to one server. Its request answers with the outcome.

@@ -41,6 +41,9 @@ func (r *serverReader) build(m jsonc.Member) {
 	}
 }
 
+// containerSettingKeys are easily put beside "container" instead of in it, as in a Compose file.
+var containerSettingKeys = strings.Fields("runtime volumes network readOnly memory cpus pids user entrypoint")
+
 func (r *serverReader) containerSettings(m jsonc.Member) {
 	c := &r.container
 	r.object(m, `Write it as {"network": "bridge", "volumes": [...]}.`, fields{
@@ -90,11 +93,11 @@ func (r *serverReader) volumes(m jsonc.Member) {
 }
 
 func (r *serverReader) network(m jsonc.Member) {
-	if m.Value.Kind() == jsonc.Bool {
-		if m.Value.IsTrue() {
-			r.container.Network = "bridge"
-		}
-	} else if name := r.formed(m.Value, `"network"`, networkForm); name != "" {
+	switch name := r.formed(m.Value, `"network"`, networkForm); strings.ToLower(name) {
+	case "true":
+		r.container.Network = "bridge"
+	case "", "false", NoNetwork:
+	default:
 		r.container.Network = name
 	}
 }

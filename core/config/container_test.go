@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -10,7 +11,10 @@ func TestAContainerIsReadAndResolved(t *testing.T) {
 	home := t.TempDir()
 	variables := Variables{Home: home, Lookup: func(string) (string, bool) { return "1.2\n", true }}
 	for entry, change := range map[string]func(*Container){
-		`{"image": " localhost:5000/a/b:${TAG}"}`: func(c *Container) { c.Image = "localhost:5000/a/b:1.2" },
+		`{"image": " localhost:5000/a/b:${TAG}"}`:           func(c *Container) { c.Image = "localhost:5000/a/b:1.2" },
+		`{"image": "x", "container": {"network": "true"}}`:  func(c *Container) { c.Image, c.Network = "x", "bridge" },
+		`{"image": "x", "container": {"network": "False"}}`: func(c *Container) { c.Image = "x" },
+		`{"image": "x", "container": {"network": false}}`:   func(c *Container) { c.Image = "x" },
 		`{"build": "src"}`:                        func(c *Container) { c.Build.Context = filepath.Join(home, "src") },
 		`{"build": {"dockerfile": "~/src/Mine"}}`: func(c *Container) { c.Build = Build{filepath.Join(home, "src"), filepath.Join(home, "src", "Mine")} },
 		`{"image": "x", "container": {"runtime": "Podman", "network": true, "read_only": false, "memory": "1.5 GiB", "cpus": "0.5", "pids": 0, "user": 1000}}`: func(c *Container) {
@@ -72,6 +76,13 @@ func TestABadContainerIsRefusedBeforeAndAfterExpansion(t *testing.T) {
 	} {
 		_, err := parseEntry(t, entry).Resolve(variables)
 		wantProblem(t, err, 2, cause)
+	}
+}
+
+func TestAContainersSettingBesideItIsPointedIn(t *testing.T) {
+	warnings := parseEntry(t, `{"image": "x", "network": true}`).Warnings
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Hint, `into "container"`) {
+		t.Errorf("got %+v", warnings)
 	}
 }
 

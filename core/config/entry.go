@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -25,6 +26,8 @@ type Entry struct {
 	Description string
 	Disabled    bool
 	Isolation   Isolation
+	// WrittenBuild and WrittenContainer, if set, stand in for Build and Container, in any form that the file takes.
+	WrittenBuild, WrittenContainer json.RawMessage
 }
 
 // entryJSON is an Entry as the file spells and orders it.
@@ -35,11 +38,11 @@ type entryJSON struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	Command     string            `json:"command,omitempty"`
 	Image       string            `json:"image,omitempty"`
-	Build       Build             `json:"build,omitzero"`
+	Build       json.RawMessage   `json:"build,omitempty"`
 	Args        []string          `json:"args,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
 	Cwd         string            `json:"cwd,omitempty"`
-	Container   ContainerEntry    `json:"container,omitzero"`
+	Container   json.RawMessage   `json:"container,omitempty"`
 	Isolation   Isolation         `json:"isolation,omitempty"`
 }
 
@@ -48,10 +51,15 @@ func (e Entry) encode() (json.RawMessage, error) {
 	if problem := e.check(); problem != nil {
 		return nil, problem
 	}
+	build, buildErr := written(e.WrittenBuild, e.Build)
+	container, err := written(e.WrittenContainer, e.Container)
+	if err := cmp.Or(buildErr, err); err != nil {
+		return nil, err
+	}
 	value, err := Marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
-		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd, Image: e.Image, Build: e.Build, Container: e.Container,
-		Isolation: e.Isolation,
+		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd, Image: e.Image,
+		Build: build, Container: container, Isolation: e.Isolation,
 	})
 	if err != nil {
 		return nil, err
@@ -62,13 +70,22 @@ func (e Entry) encode() (json.RawMessage, error) {
 	return value, nil
 }
 
+// written returns nil if neither form says anything.
+func written[T Build | ContainerEntry](given json.RawMessage, typed T) (json.RawMessage, error) {
+	encoded, err := Marshal(typed)
+	if given != nil || string(encoded) == "{}" {
+		return given, nil
+	}
+	return encoded, err
+}
+
 func (e Entry) check() *Problem {
 	switch {
 	case e.Name == "":
 		return &Problem{Message: "a server needs a name", Hint: "Give it one."}
 	case !e.isUTF8():
 		return &Problem{Message: "the entry holds text that is not valid UTF-8", Hint: "Check your terminal's encoding."}
-	case e.URL == "" && strings.TrimSpace(e.Command) == "" && e.Image == "" && e.Build == Build{}:
+	case e.URL == "" && strings.TrimSpace(e.Command) == "" && e.Image == "" && e.Build == Build{} && e.WrittenBuild == nil:
 		return &Problem{Message: "a server needs a command or a URL", Hint: "Give it one of the two."}
 	case e.URL == "" && len(e.Headers) > 0:
 		return &Problem{Message: "a server with a command takes no headers", Hint: "Pass the value in its environment."}

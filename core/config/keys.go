@@ -33,7 +33,12 @@ func (r *reader) warnUnknown(m jsonc.Member, known iter.Seq[string]) {
 		return
 	}
 	message := "the key " + quote(m.Name) + " is unknown and ignored"
-	if nearest := nearestKey(m.Name, slices.Sorted(known)); nearest != "" {
+	keys := slices.Sorted(known)
+	if slices.Contains(keys, "container") && slices.Contains(containerSettingKeys, m.Name) {
+		r.warn(m.Key, message, `For a server with an "image" or a "build", move it into "container".`)
+		return
+	}
+	if nearest := nearestKey(m.Name, keys); nearest != "" {
 		r.warn(m.Key, message+"; did you mean "+quote(nearest)+"?", "Correct it, or remove it.")
 		return
 	}

@@ -58,7 +58,7 @@ func TestMountsThatUndoTheLockDownAreRefused(t *testing.T) {
 	for source, words := range map[string]string{
 		root: "root", at("to-root"): "root", at("absent"): "does not exist", `\\.\pipe\engine`: "named pipes",
 		at("engine/run/api"): "socket", at("to-socket"): "socket", at("engine"): "socket", at("to-engine"): "socket",
-		at("other/podman.sock"): "socket", at("later"): "socket", at("context"): "socket",
+		at("other/podman.sock"): "socket", at("later"): "socket", at("absent/docker.sock"): "socket", at("context"): "socket",
 	} {
 		_, err := e.admit(config.Mount{Source: source})
 		wantError(t, err, words)
@@ -130,6 +130,14 @@ func TestAMissingEngineIsNamed(t *testing.T) {
 	client := filepath.Join(t.TempDir(), "docker")
 	_, err = Find(t.Context(), &platform.Environment{}, config.Container{Runtime: config.RuntimeDocker, Client: client})
 	wantError(t, err, "no program "+client)
+}
+
+func TestARefusedVolumeIsNamedEvenWithNoEngine(t *testing.T) {
+	dir := t.TempDir()
+	c := config.Container{Image: "x", Runtime: config.RuntimeDocker, Client: filepath.Join(dir, "absent")}
+	c.Mounts = []config.Mount{{Source: filepath.VolumeName(dir) + string(filepath.Separator), Target: "/host"}}
+	_, err := Check(t.Context(), &platform.Environment{}, config.Launch{Container: &c})
+	wantError(t, err, "root of the file system")
 }
 
 func TestAHintIsOnlyForASettingInForce(t *testing.T) {

@@ -41,6 +41,8 @@ func (e Engine) admit(mount config.Mount) (config.Mount, error) {
 		info, err = os.Stat(real)
 	}
 	switch {
+	case err != nil && strings.HasSuffix(mount.Source, ".sock") && socketName.MatchString(filepath.Base(mount.Source)):
+		return refuse("is refused, since it is a container engine's socket", socketHint)
 	case err != nil: // Docker would make it, as root.
 		return refuse("does not exist, or cannot be read", `Create it, or correct "volumes" in "container". A relative path starts from "cwd".`)
 	case isFile(info, filepath.VolumeName(real)+string(filepath.Separator)):

@@ -3,6 +3,7 @@ package container
 import (
 	"cmp"
 	"context"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,10 +29,17 @@ type Request struct {
 // Check is Prepare up to the point of changing anything. An error is an *Error.
 func Check(ctx context.Context, environment *platform.Environment, launch config.Launch) (Engine, error) {
 	engine, err := Find(ctx, environment, *launch.Container)
-	if err == nil {
-		_, err = engine.plan(launch)
+	if err != nil {
+		return engine, faultFirst(launch, err)
 	}
+	_, err = engine.plan(launch)
 	return engine, err
+}
+
+// faultFirst prefers a fault of the entry, which no engine would mend, to there being no engine.
+func faultFirst(launch config.Launch, noEngine error) error {
+	_, err := Engine{Runtime: config.RuntimeDocker, Env: os.Environ()}.plan(config.Launch{Container: launch.Container})
+	return cmp.Or(err, noEngine)
 }
 
 // Prepare gets the image, and returns the container to start. An error is an *Error, unless it is the system's.
@@ -39,7 +47,7 @@ func (r *Runner) Prepare(ctx context.Context, request Request) (*Run, error) {
 	launch := request.Launch
 	engine, err := find(ctx, r.Environment, *launch.Container, func(e Engine) error { return r.sweep(ctx, e) })
 	if err != nil {
-		return nil, err
+		return nil, faultFirst(launch, err)
 	}
 	p, err := engine.plan(launch)
 	if err != nil {

@@ -61,6 +61,7 @@ func (b Backend) add(w http.ResponseWriter, r *http.Request) error {
 	if err := b.Config.Add(config.Entry{
 		Name: entry.Name, Command: entry.Command, Args: entry.Args, Env: entry.Env, Cwd: entry.Cwd,
 		URL: entry.URL, Headers: entry.Headers, Description: entry.Description, Disabled: entry.Disabled,
+		Image: entry.Image, WrittenBuild: entry.Build, WrittenContainer: entry.Container,
 	}); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func TestAContainerIsAddedTestedAndEdited(t *testing.T) {
 	r.Capture("container")
 	r.Press("Advanced")
 	windowtest.Find[*kit.Select](r.Top())[0].SetSelected("Docker")
-	r.Type("Memory", "512")
+	r.Type("Memory", "512k")
 	r.WaitForText("must be a size from 6m")
 	r.Capture("container-advanced")
 	r.Type("Memory", "1g")
