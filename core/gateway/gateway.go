@@ -82,9 +82,10 @@ func (g *Gateway) Run(ctx context.Context) {
 	}
 }
 
-// Expel ends the sessions of clients that are no longer admitted.
+// Expel ends the sessions and the instances of clients that are no longer admitted.
 func (g *Gateway) Expel(admits func(trust.Client) bool) {
 	g.sessions.endWhere(func(s *session) bool { return !admits(s.client) }, errRevoked)
+	g.servers.Expel(func(name, token string) bool { return admits(trust.Client{Name: name, Token: token}) })
 	g.options.Inbox.EndGrants(func(grant policy.Grant) bool { return !admits(grant.Client) })
 }
 

@@ -15,6 +15,7 @@ import (
 	"patchbay/core/config"
 	"patchbay/core/mcptest"
 	"patchbay/core/server"
+	"patchbay/core/trust"
 	"patchbay/core/wire"
 )
 
@@ -275,5 +276,72 @@ func TestAtTheCapTheLongestIdleInstanceGoes(t *testing.T) {
 		call("cy")
 		call("bob").wantError(wire.CodeLimit, "busy", "maxInstances")
 		r.wantInstances("#1 ada ready", "#3 cy ready")
+	})
+}
+
+func TestDesertedSessionsMakeRoomFirst(t *testing.T) {
+	isolate(t, `"isolation":"session","maxInstances":2`, func(t *testing.T, r *rig) {
+		answer, open := r.answerer(), r.connect("zed", "/mcp", handshake, `{}`)
+		answer(open.begin(""))
+		open.listen()
+		time.Sleep(time.Second)
+		r.connect("crashed", "/mcp", handshake, `{}`).request(wire.Subscribe, `{"uri":"doc://one"}`).result()
+		answer(r.connect("cursor", "/mcp", handshake, `{}`).begin(""))
+		r.wantInstances("#1 zed ready", "#3 cursor ready")
+	})
+}
+
+func TestARevokedClientsInstanceEnds(t *testing.T) {
+	isolate(t, `"isolation":"client"`, func(t *testing.T, r *rig) {
+		answer := r.answerer()
+		answer(r.connect("ada", "/mcp", stateless, `{}`).begin(""))
+		answer(r.connect("bob", "/mcp", handshake, `{}`).begin(""))
+		r.gateway.Expel(func(c trust.Client) bool { return c == trust.Client{Name: "bob", Token: "token of bob"} })
+		r.wantInstances("#2 bob ready")
+	})
+}
+
+func (r *rig) offerResource(peer *mcptest.Peer, uri string) {
+	r.scripts["a"].SetList(server.Resources, fmt.Sprintf(`{"uri":%q,"name":"n"}`, uri))
+	peer.Notify(wire.ResourcesChanged, `{}`)
+	time.Sleep(time.Second)
+}
+
+func TestANewSessionFindsItsProjectsTasksAndResources(t *testing.T) {
+	shop, blog := newFolder(t, "shop"), newFolder(t, "blog")
+	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		in := func(folder string) *editor { return r.connect("zed", inProject(folder), handshake, `{}`) }
+		makeTask(in(shop), "a")
+		peer := r.peer("a")
+		r.offerResource(peer, "doc://shop")
+		want(t, in(shop).keys(server.Resources), "doc://shop")
+		get := in(shop).request(wire.GetTask, `{"taskId":"7"}`)
+		peer.Reply(peer.Expect(wire.GetTask), `{"taskId":"7","status":"working"}`)
+		get.result()
+
+		want(t, in(blog).keys(server.Resources), "doc://one")
+		in(blog).request(wire.GetTask, `{"taskId":"7"}`).wantError(-32602)
+		r.wantInstances("#1 " + shop + " ready")
+
+		silent := r.connect("zed", "/mcp", handshake, withRoots)
+		silent.request(wire.ListResources, `{}`).expect(wire.ListRoots)
+		time.Sleep(5 * time.Second)
+		want(t, silent.keys(server.Resources), "doc://one")
+	})
+}
+
+func TestAnEditorThatMovesLeavesItsOldProject(t *testing.T) {
+	shop, blog, notes := newFolder(t, "shop"), newFolder(t, "blog"), newFolder(t, "notes")
+	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		answer, e := r.answerer(), r.connect("zed", "/mcp", handshake, withRoots)
+		inShop := answer(e.begin(rootsOf(shop, notes)))
+		e.notify(wire.RootsChanged, `{}`)
+		r.offerResource(answer(e.begin(rootsOf(blog))), "doc://blog")
+		want(t, e.keys(server.Resources), "doc://blog")
+		inShop.Expect(wire.RootsChanged)
+		wantRoots(t, inShop, rootsOf(shop))
+		e.listen()
+		time.Sleep(16 * time.Minute)
+		r.wantInstances("#2 " + blog + " ready")
 	})
 }

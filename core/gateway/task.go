@@ -29,6 +29,7 @@ func unknownTask(name string) error {
 
 // findTask looks only at running servers: a task does not outlive its process.
 func (x *exchange) findTask(name string) (*server.Server, *upstream.Task, error) {
+	x.joinProject()
 	untagged, _, _ := names.Untag(name)
 	for s, conn := range x.running {
 		if conn.Hello().Revision.Stateless() != x.session.stateless() {
@@ -88,6 +89,7 @@ func (x *exchange) followTask() (wire.Frame, error) {
 func (x *exchange) listTasks() (wire.Frame, error) {
 	ctx, cancel := context.WithTimeout(x.ctx, listTasksPatience)
 	defer cancel()
+	x.joinProject()
 	var states []wire.Value
 	for s, conn := range x.running {
 		if conn.Hello().Revision.Stateless() {

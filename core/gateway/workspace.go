@@ -48,7 +48,7 @@ type place struct {
 }
 
 func (s *session) identity() server.Identity {
-	return server.Identity{Client: s.client.Name, Session: s.id, Address: s.place.address}
+	return server.Identity{Client: s.client.Name, Token: s.client.Token, Session: s.id, Address: s.place.address}
 }
 
 func (s *session) caller() server.Caller { return server.Caller{Identity: s.identity()} }
@@ -57,12 +57,13 @@ func (x *exchange) caller() server.Caller {
 	return server.Caller{Identity: x.session.identity(), Editor: x}
 }
 
-// Workspace asks for the editor's roots in its era's way.
-func (x *exchange) Workspace(ctx context.Context) (server.Workspace, error) {
+// Workspace asks for the editor's roots in its era's way. It outwaits a list's
+// patience, or else a silent editor would be asked, and waited for, in every list.
+func (x *exchange) Workspace(context.Context) (server.Workspace, error) {
 	s := x.session
 	switch {
 	case !s.stateless():
-		return s.workspace(ctx, x.tell), nil
+		return s.workspace(x.ctx, x.tell), nil
 	case x.roots == nil && s.hasRoots() && methods[x.request.Method].interactive:
 		return server.Workspace{}, errAskRoots
 	default:
@@ -176,6 +177,15 @@ func readRoots(listed wire.Value) (roots []config.Root) {
 		}
 	}
 	return roots
+}
+
+// joinProject lets a new session find the tasks that its client has in its project.
+func (x *exchange) joinProject() {
+	for _, front := range x.reachable() {
+		for _, s := range front.Members() {
+			s.Join(x.ctx, x.caller())
+		}
+	}
 }
 
 // viewOf is view, with the resources of the caller's own instances in their servers' place.

@@ -20,7 +20,8 @@ type Caller struct {
 
 // Identity tells one editor window from another, as far as the protocol does.
 type Identity struct {
-	Client string
+	// Token tells a client from an earlier one of its name.
+	Client, Token string
 	// Session is "" in the stateless era.
 	Session string
 	// Address is the query of the URL that it connects to.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -26,8 +25,8 @@ const failedMemory = 15 * time.Minute
 
 // tenant is whose an instance is. The shared one's is zero.
 type tenant struct {
-	isolation               config.Isolation
-	client, session, folder string
+	isolation                      config.Isolation
+	client, token, session, folder string
 }
 
 func tenantOf(isolation config.Isolation, who Identity, folder string) tenant {
@@ -35,9 +34,9 @@ func tenantOf(isolation config.Isolation, who Identity, folder string) tenant {
 	case config.PerProject:
 		return tenant{isolation: isolation, folder: folder}
 	case config.PerSession:
-		return tenant{isolation: isolation, client: who.Client, session: who.Session}
+		return tenant{isolation: isolation, client: who.Client, token: who.Token, session: who.Session}
 	default:
-		return tenant{isolation: isolation, client: who.Client}
+		return tenant{isolation: isolation, client: who.Client, token: who.Token}
 	}
 }
 
@@ -146,7 +145,9 @@ func (s *Server) instanceForLocked(ctx context.Context, who Identity, workspace 
 		in = s.findOrAddLocked(wanted)
 		in.gone = s.set.allOf(append(freed, in.gone))
 	}
-	in.admitLocked(who, workspace)
+	if in.admitLocked(who, workspace); who.Session != "" { // A stateless editor's windows cannot be told apart.
+		s.leaveOtherProjectsLocked(who, folder)
+	}
 	return in, nil
 }
 
@@ -187,7 +188,7 @@ func (s *Server) makeRoomLocked() (freed []chan struct{}, err error) {
 		if len(idle) == 0 {
 			return nil, fmt.Errorf("%w (its maxInstances is %d)", ErrManyInstances, limit)
 		}
-		in := slices.MinFunc(idle, func(a, b *instance) int { return a.lastUsedLocked().Compare(b.lastUsedLocked()) })
+		in := leastMissedLocked(idle)
 		in.log.note("It makes room for another, since maxInstances is %d.", limit)
 		in.stopLocked(api.WhenIdle)
 		freed = append(freed, in.gone)
@@ -201,9 +202,18 @@ func (s *Server) makeRoomLocked() (freed []chan struct{}, err error) {
 	return freed, nil
 }
 
+// leastMissedLocked spares the instances of editors that are open, if it can.
+func leastMissedLocked(idle []*instance) *instance {
+	if deserted := slices.DeleteFunc(slices.Clone(idle), (*instance).isAttendedLocked); len(deserted) > 0 {
+		idle = deserted
+	}
+	return slices.MinFunc(idle, func(a, b *instance) int { return a.lastUsedLocked().Compare(b.lastUsedLocked()) })
+}
+
+// isBusyLocked ignores subscriptions that nobody listens to, such as those of an editor that has crashed.
 func (in *instance) isBusyLocked() bool {
 	r := in.run
-	return r != nil && (r.leases > 0 || len(in.topics) > 0 || r.conn != nil && r.conn.HasLiveTask())
+	return r != nil && (r.leases > 0 || len(in.topics) > 0 && in.isAttendedLocked() || r.conn != nil && r.conn.HasLiveTask())
 }
 
 // lastUsedLocked is zero for an instance that is not up.
@@ -288,40 +298,4 @@ func (in *instance) condemnOthersLocked(failure *Failure) {
 // expireLocked forgets in time a tenant's instance that is down.
 func (in *instance) expireLocked() {
 	in.afterLocked(failedMemory, func() { in.stopLocked(api.WhenIdle) })
-}
-
-// enterProject gives the run its folder. With no tenant, that is an empty one for the time being.
-func (r *run) enterProject() (leave func(), err error) {
-	folder, leave := r.instance.tenant.folder, func() {}
-	if r.config.Isolation != config.PerProject {
-		return leave, nil
-	}
-	if folder == "" {
-		if folder, err = os.MkdirTemp("", "patchbay-project-"); err != nil {
-			return leave, fmt.Errorf("no empty folder could be made for it: %w", err)
-		}
-		leave = func() { _ = os.RemoveAll(folder) } // The system clears that place in time.
-	}
-	r.config = r.config.InProject(folder)
-	return leave, nil
-}
-
-// needsProject reports whether a start may have failed only for lack of a real project.
-// A run that must stay up, as in a test of the connection, just fails.
-func (r *run) needsProject(failure *Failure) bool {
-	return r.instance.isShared() && r.config.Isolation == config.PerProject && r.config.Problem == nil && !r.config.Always &&
-		failure.reason == "" && !failure.needsLogin && (!failure.permanent || r.config.UsesProject())
-}
-
-// LearnFrom starts the caller's instance if the server could not be learned without a project.
-func (s *Server) LearnFrom(ctx context.Context, who Caller) {
-	s.mu.Lock()
-	wanted := s.projectless != "" && s.catalog.Load() == nil
-	s.mu.Unlock()
-	if !wanted {
-		return
-	}
-	if lease, err := s.Acquire(ctx, who); err == nil { // The status tells of a failure.
-		lease.Release(errNoCall)
-	}
 }

@@ -171,3 +171,47 @@ func TestAServerThatNeedsARealProjectIsLearnedFromTheFirstEditor(t *testing.T) {
 		}
 	})
 }
+
+func TestAStartThatOnlyLearnsDoesNotStayBesideAnInstance(t *testing.T) {
+	for name, then := range map[string]func(*rig) error{
+		"learned": func(*rig) error { time.Sleep(5 * time.Second); return nil },
+		"restart": func(r *rig) error { return r.set.Get("a").Restart(r.t.Context()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, new(moods).script(), func(t *testing.T, r *rig) {
+				var launches atomic.Int32
+				r.options.Launcher = picky{r.options.Launcher, func(config.Server) error {
+					if launches.Add(1) == 1 {
+						time.Sleep(time.Second)
+					}
+					return nil
+				}}
+				r.reopen()
+				r.configure(perClient)
+				r.use("ada")
+				if err := then(r); err != nil {
+					t.Fatal(err)
+				}
+				time.Sleep(2 * time.Second)
+				r.wantAlive(1, 1)
+			})
+		})
+	}
+}
+
+func TestTheEmptyFolderIsNotListedAsAResource(t *testing.T) {
+	script := new(moods).script()
+	script.Capabilities = `{"tools":{},"resources":{}}`
+	play(t, script, func(t *testing.T, r *rig) {
+		r.options.Launcher = picky{r.options.Launcher, func(cfg config.Server) error {
+			script.SetList(server.Resources, `{"uri":"doc://manual"}`, `{"uri":"`+config.FolderRoot(cfg.Project()).URI+`"}`)
+			return nil
+		}}
+		r.reopen()
+		r.configure(`"isolation":"project"`)
+		time.Sleep(time.Minute)
+		if got := r.set.Get("a").Catalog().List(server.Resources).Keys(); !slices.Equal(got, []string{"doc://manual"}) {
+			t.Errorf("got %q", got)
+		}
+	})
+}

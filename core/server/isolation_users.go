@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"slices"
@@ -15,10 +16,12 @@ import (
 // maxUsers bounds what an instance remembers of stateless editors, which never say that they leave.
 const maxUsers = 1024
 
-// user is an editor that has called a tenant's instance.
+// user is an editor that has called, or joined, a tenant's instance.
 type user struct {
 	Identity
 	roots []config.Root
+	// moved marks one that now has another project. It may still follow its tasks here.
+	moved bool
 }
 
 // isSameFolder is for file systems that ignore letter case.
@@ -39,18 +42,45 @@ func (in *instance) userLocked(who Identity) *user {
 }
 
 // admitLocked takes a nil workspace for one that is as it was.
-func (in *instance) admitLocked(who Identity, workspace *Workspace) {
+func (in *instance) admitLocked(who Identity, workspace *Workspace) *user {
 	u := in.userLocked(who)
 	if u == nil {
 		u = &user{Identity: who}
 		in.users = append(in.users[max(0, len(in.users)+1-maxUsers):], u)
 	}
+	u.moved = false
 	// Not every request of a stateless editor can be asked for roots.
 	if workspace != nil && (who.Session != "" || workspace.Roots != nil) && !slices.Equal(u.roots, workspace.Roots) {
 		u.roots = workspace.Roots
 		in.renewRootsLocked()
 	} else if in.roots.Load() == nil {
 		in.renewRootsLocked()
+	}
+	return u
+}
+
+// isAttendedLocked reports whether an instance runs for an editor that is still open.
+func (in *instance) isAttendedLocked() bool {
+	return in.run != nil && slices.ContainsFunc(in.users, func(u *user) bool { return !u.moved && in.server.set.audience.HasOpenStream(u.Identity) })
+}
+
+// Join lets a caller see the tasks and resources of its project's instance before it has called. It starts none.
+func (s *Server) Join(ctx context.Context, who Caller) {
+	if s.Config().Isolation != config.PerProject || len(s.Status().Instances) == 0 {
+		return
+	}
+	workspace, _ := s.Locate(ctx, who) // A call would say why there is none.
+	if workspace == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A session's requests end before it leaves, so none joins after that.
+	if in := s.findLocked(tenantOf(config.PerProject, who.Identity, workspace.Folder)); in != nil && ctx.Err() == nil {
+		in.admitLocked(who.Identity, nil)
+	}
+	if who.Session != "" {
+		s.leaveOtherProjectsLocked(who.Identity, workspace.Folder)
 	}
 }
 
@@ -84,40 +114,84 @@ func (in *instance) editorsRoots() func() wire.Value {
 	}
 }
 
-// Moved tells an editor's instances where it now works. Those of a project that it has left lose its roots.
+// Moved tells an editor's instances where it now works.
 func (s *Set) Moved(who Identity, workspace Workspace) {
-	s.eachUsedBy(who, func(in *instance) {
-		here := tenant{isolation: config.PerProject, folder: workspace.Folder}
-		if in.tenant.folder == "" || in.tenant == here || in.tenant.isSameFolder(here) {
+	s.eachInstance(func(in *instance) {
+		switch {
+		case in.userLocked(who) == nil:
+		case in.tenant.isElsewhere(workspace.Folder):
+			in.partFromLocked(who)
+		default:
 			in.admitLocked(who, &workspace)
-		} else {
-			in.admitLocked(who, &Workspace{})
 		}
 	})
+}
+
+func (s *Server) leaveOtherProjectsLocked(who Identity, folder string) {
+	for _, in := range s.private {
+		if in.userLocked(who) != nil && in.tenant.isElsewhere(folder) {
+			in.partFromLocked(who)
+		}
+	}
+}
+
+func (in *instance) partFromLocked(who Identity) { in.admitLocked(who, &Workspace{}).moved = true }
+
+// isElsewhere holds for the tenant of another project than this.
+func (t tenant) isElsewhere(folder string) bool {
+	return t.folder != "" && t.folder != folder && !t.isSameFolder(tenant{folder: folder})
 }
 
 // Leave ends a session's own instances, and takes its roots from the others.
 func (s *Set) Leave(who Identity) {
-	s.eachUsedBy(who, func(in *instance) {
-		in.users = slices.DeleteFunc(in.users, func(u *user) bool { return u.Identity == who })
-		if in.tenant.session != "" {
+	s.eachInstance(func(in *instance) {
+		if in.dropUsersLocked(func(u *user) bool { return u.Identity == who }) && in.tenant.session != "" {
 			in.log.note("Its session has ended.")
 			in.stopLocked(api.WhenIdle)
 		}
-		in.renewRootsLocked()
 	})
 }
 
-func (s *Set) eachUsedBy(who Identity, doLocked func(*instance)) {
+// Expel is Leave for the clients that are no longer admitted.
+func (s *Set) Expel(admits func(client, token string) bool) {
+	s.eachInstance(func(in *instance) {
+		if t := in.tenant; t.folder != "" {
+			in.dropUsersLocked(func(u *user) bool { return !admits(u.Client, u.Token) })
+		} else if in.life.state != api.Cold && !admits(t.client, t.token) {
+			in.log.note("Its client's access has been revoked.")
+			in.stopLocked(api.WhenIdle)
+		}
+	})
+}
+
+func (in *instance) dropUsersLocked(match func(*user) bool) (dropped bool) {
+	before := len(in.users)
+	if in.users = slices.DeleteFunc(in.users, match); len(in.users) == before {
+		return false
+	}
+	in.renewRootsLocked()
+	return true
+}
+
+// eachInstance visits the tenants' instances of all servers.
+func (s *Set) eachInstance(doLocked func(*instance)) {
 	for _, server := range s.All() {
+		if !server.IsIsolated() {
+			continue
+		}
 		server.mu.Lock()
 		for _, in := range server.private {
-			if in.userLocked(who) != nil {
-				doLocked(in)
-			}
+			doLocked(in)
 		}
 		server.mu.Unlock()
 	}
+}
+
+func (in *instance) isLeftBy(who Identity) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	u := in.userLocked(who)
+	return u != nil && u.moved
 }
 
 // OwnResources returns the resources of the caller's own instance, which nobody
@@ -126,7 +200,8 @@ func (s *Server) OwnResources(who Caller) *List {
 	if !s.IsIsolated() {
 		return nil
 	}
-	if runs := s.readyFor(who); len(runs) == 1 {
+	runs := slices.DeleteFunc(s.readyFor(who), func(r *run) bool { return r.instance.isLeftBy(who.Identity) })
+	if len(runs) == 1 {
 		return runs[0].resources.Load()
 	}
 	return nil

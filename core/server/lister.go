@@ -203,6 +203,9 @@ func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced boo
 		l.run.adoptOwnResources(list, announced)
 		return
 	}
+	if kind == Resources {
+		list = l.run.withoutEmptyFolder(list)
+	}
 	// One notification stands for resources and templates, and a tenant's own editors have had it.
 	announced = announced && (kind != Templates || l.run.instance.isShared())
 	server := l.run.instance.server

@@ -117,7 +117,9 @@ func (s *Server) AwaitList(ctx context.Context, who Caller, kind Kind) {
 		return
 	}
 	s.AwaitCatalog(ctx)
-	s.LearnFrom(ctx, who)
+	if s.LearnFrom(ctx, who); kind == Resources {
+		s.Join(ctx, who)
+	}
 	for _, r := range s.listersFor(who) {
 		r.lister.await(ctx, r.lister.fresh(r.conn, kind))
 	}
@@ -171,6 +173,8 @@ func (s *Server) startAll(why occasion, afresh bool) (runs []*run, err error) {
 	wanted := slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool { return in.life.state == api.Cold })
 	if len(wanted) == 0 {
 		wanted = append(wanted, &s.shared)
+	} else if afresh && s.shared.run != nil {
+		s.shared.haltLocked(api.ByUser)
 	}
 	for _, in := range wanted {
 		if afresh {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -62,6 +61,10 @@ func (r *run) stopIfIdle(conn *upstream.Conn) time.Duration {
 	if in.run != r || cfg.Always || limit == 0 && !r.onlyLearns() {
 		return 0
 	}
+	if r.isSupersededLocked() {
+		in.stopLocked(api.WhenIdle)
+		return 0
+	}
 	if r.why == inBackground && len(r.clients) == 0 || r.onlyLearns() {
 		limit = min(cmp.Or(limit, learnedIdle), learnedIdle)
 	}
@@ -86,7 +89,7 @@ func (r *run) attendedLocked() bool {
 	in := r.instance
 	audience := in.server.set.audience
 	if !in.isShared() {
-		return slices.ContainsFunc(in.users, func(u *user) bool { return audience.HasOpenStream(u.Identity) })
+		return in.isAttendedLocked()
 	}
 	for client := range r.clients {
 		if audience.HasOpenStream(Identity{Client: client}) {
