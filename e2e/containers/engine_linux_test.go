@@ -57,7 +57,7 @@ const confinedVariable = "PATCHBAY_TEST_CONFINED"
 // confinement hides the machine's network and engines from the tests, and what their engines leave from the machine.
 const confinement = `resolver=$(readlink -f /etc/resolv.conf)
 for dir in /run /var/lib/containers /var/lib/cni /etc/docker /opt/containerd; do
-	[ ! -d $dir ] || mount -t tmpfs none $dir || exit
+	mkdir -p $dir && mount -t tmpfs none $dir || exit
 done
 case $resolver in /run/*) install -D /dev/null "$resolver";; esac
 mkdir /run/lock && ip link set lo up && exec "$@"`
