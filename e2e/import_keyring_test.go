@@ -74,7 +74,8 @@ func TestADisconnectWithoutTheKeyringLosesNothing(t *testing.T) {
 		t.Fatalf("got %+v and the file %s", result, read())
 	}
 
-	h.Env = append(withKeyring, "PATCHBAY_SECRETS=file")
+	h.Env = withKeyring
+	h.Env = append(h.Env, "PATCHBAY_SECRETS=file")
 	if result := h.Try("disconnect", "cursor", "--yes"); read() != cursorsFile {
 		t.Errorf("got %+v and the file %s", result, read())
 	}

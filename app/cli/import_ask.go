@@ -27,20 +27,24 @@ func (e *env) askImport(cmd *cobra.Command, im importing, plan api.ImportPlan, r
 			return false, cmp.Or(err, errDeclined)
 		}
 	}
+	err := askDetails(cmd, im, plan, request, adds == 0)
+	return err == nil && (adds > 0 || request.Move || request.Connect), err
+}
+
+func askDetails(cmd *cobra.Command, im importing, plan api.ImportPlan, request *api.ImportRequest, askAll bool) error {
 	if err := askBlanks(cmd, plan, request); err != nil {
-		return false, err
+		return err
 	}
 	plan, err := im.PlanImport(cmd.Context(), *request) // The answers decide what can be stored and moved.
 	if err != nil {
-		return false, err
+		return err
 	}
 	if plan.SecretsError != nil {
 		if request.PlainSecrets, err = confirm(cmd, "Write the keys into the config as plain text instead?"); !request.PlainSecrets {
-			return false, cmp.Or[error](err, plan.SecretsError)
+			return cmp.Or[error](err, plan.SecretsError)
 		}
 	}
-	err = askOptions(cmd, plan, request, adds == 0)
-	return err == nil && (adds > 0 || request.Move || request.Connect), err
+	return askOptions(cmd, plan, request, askAll)
 }
 
 func askBlanks(cmd *cobra.Command, plan api.ImportPlan, request *api.ImportRequest) (err error) {

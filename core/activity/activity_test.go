@@ -223,7 +223,7 @@ func TestStatsKeepTheLatestLatencies(t *testing.T) {
 func TestExportsKeepTextAsText(t *testing.T) {
 	r := open(t, keeping)
 	cells := map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", " =1": "' =1", "＝1": "'＝1", "007": "'007",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "  =1": "'  =1", "＝1": "'＝1", "007": "'007",
 		"a,\"b\"\nc;=1": "a,\"b\"\nc;=1", "文件": "文件",
 	}
 	var names []string

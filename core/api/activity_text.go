@@ -27,7 +27,7 @@ func (c Call) Facts() []CallFact {
 	if c.Resumed {
 		facts = append(facts, CallFact{"Round", "This brings the input that an earlier call was asked for."})
 	}
-	return append(append(facts, c.Judgement.facts()...),
+	return append(append(facts, c.facts()...),
 		CallFact{"Client", c.Client}, CallFact{"Server", cmp.Or(c.Callee(), "none")},
 		CallFact{"Time", c.Time.Local().Format("2006-01-02 15:04:05.000")}, CallFact{"Took", c.Duration.String()},
 		CallFact{"Size", ByteSize(c.RequestBytes) + " sent, " + ByteSize(c.ResponseBytes) + " received"},

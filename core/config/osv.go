@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// OSVVar, set to "off", keeps Patchbay from the public service. A "url" in the file is still asked.
+	// OSVVar set to "off" keeps Patchbay from the public service. A "url" in the file is still asked.
 	OSVVar = "PATCHBAY_OSV"
 
 	publicOSV = "https://api.osv.dev"

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// RegistryVar, set to "off", keeps Patchbay from the official registry. A "url" in the file is still asked.
+	// RegistryVar set to "off" keeps Patchbay from the official registry. A "url" in the file is still asked.
 	RegistryVar = "PATCHBAY_REGISTRY"
 
 	officialRegistry = "https://registry.modelcontextprotocol.io"

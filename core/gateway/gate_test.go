@@ -124,7 +124,7 @@ func TestOtherWaysInMeetTheGate(t *testing.T) {
 
 func TestANameThatMayStandForAnAllowedOneIsSought(t *testing.T) {
 	script := mcptest.WithTools("t")
-	play(t, scripts{"a": script}, func(t *testing.T, r *rig) {
+	play(t, scripts{"a": script}, func(_ *testing.T, r *rig) {
 		r.rule(`{"default":"deny","headers":[{"name":"Region","values":["eu"],"verdict":"allow"}]}`)
 		r.sleep()
 		script.SetList(server.Tools, regional)
@@ -135,7 +135,7 @@ func TestANameThatMayStandForAnAllowedOneIsSought(t *testing.T) {
 const regional = `{"name":"query","inputSchema":{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}}`
 
 func TestAHeaderRuleCannotBeDodgedByLeavingTheHeaderOut(t *testing.T) {
-	play(t, scripts{"a": mcptest.WithTools().SetList(server.Tools, regional)}, func(t *testing.T, r *rig) {
+	play(t, scripts{"a": mcptest.WithTools().SetList(server.Tools, regional)}, func(_ *testing.T, r *rig) {
 		r.rule(`{"headers":[{"name":"Region","values":["us-*"],"verdict":"deny"}]}`)
 		const params, header = `{"name":"query","arguments":{"region":"us-east"}}`, "Mcp-Param-Region"
 		old, e := r.connect("zed", "/mcp/a", handshake, capable), r.connect("zed", "/mcp/a", stateless, capable)

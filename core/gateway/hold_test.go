@@ -104,7 +104,7 @@ func TestAHeldCallIsWithdrawn(t *testing.T) {
 }
 
 func TestADenyAddedMeanwhileWins(t *testing.T) {
-	play(t, scripts{"a": mcptest.WithTools("t")}, func(t *testing.T, r *rig) {
+	play(t, scripts{"a": mcptest.WithTools("t")}, func(_ *testing.T, r *rig) {
 		r.rule(`{"ask":["t"]}`)
 		e, wantAsleep := r.connect("zed", "/mcp", handshake, capable), r.sleep()
 		call := e.call("a__t")
@@ -229,7 +229,7 @@ func TestRevokingAClientEndsItsAllowances(t *testing.T) {
 
 func TestANameThatASleepingServerHasNotListedIsAskedAboutFirst(t *testing.T) {
 	script := mcptest.WithTools("t")
-	play(t, scripts{"a": script}, func(t *testing.T, r *rig) {
+	play(t, scripts{"a": script}, func(_ *testing.T, r *rig) {
 		r.rule(`{"default":"ask","deny":["new.wipe"]}`)
 		all, one := r.connect("zed", "/mcp", handshake, capable), r.connect("zed", "/mcp/a", handshake, capable)
 		wantAsleep := r.sleep()

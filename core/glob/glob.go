@@ -44,7 +44,7 @@ func matchOne(pattern, char string) (rest string, ok bool) {
 	switch {
 	case strings.HasPrefix(pattern, "?"):
 		return pattern[1:], true
-	case len(pattern) > 1 && pattern[0] == '\\' && strings.Contains(`*?\`, pattern[1:2]):
+	case len(pattern) > 1 && pattern[0] == '\\' && strings.ContainsAny(pattern[1:2], `*?\`):
 		pattern = pattern[1:]
 	}
 	return strings.CutPrefix(pattern, char)

@@ -65,8 +65,11 @@ func TestPrometheusReadsWhatWasCounted(t *testing.T) {
 	r := newRegistry()
 	began := time.Now()
 	for _, end := range []api.Server{
-		{State: api.Ready}, {State: api.Dead}, {State: api.Cold},
-		{State: api.Dead, Reason: api.MalwareBlocked}, {State: api.Dead, Reason: api.CapabilityBlocked},
+		{State: api.Ready},
+		{State: api.Dead},
+		{State: api.Cold},
+		{State: api.Dead, Reason: api.MalwareBlocked},
+		{State: api.Dead, Reason: api.CapabilityBlocked},
 	} {
 		end.Name, end.Since = "a", began.Add(2*time.Second)
 		for _, status := range []api.Server{{Name: "a", State: api.Initializing, Since: began}, {Name: "a", State: api.Initializing, Since: began}, end, end} {

@@ -87,7 +87,7 @@ func TestVerdictsFollowTheOrder(t *testing.T) {
 func TestAnUnlistedNameIsReadAsALenientServerWould(t *testing.T) {
 	rules := api.Rules{Deny: []string{"Delete_*s"}, Allow: []string{"get"}, Default: api.Ask}
 	for tool, want := range map[string]string{
-		"DELETE_FILES": "deny: Delete_*s", " delete_files\n": "deny: Delete_*s", "delete_files\x00x": "deny: Delete_*s",
+		"DELETE_FILES": "deny: Delete_*s", "  delete_files\n": "deny: Delete_*s", "delete_files\x00x": "deny: Delete_*s",
 		"delete_fileſ": "deny: Delete_*s", "GET": "default: ask", "get": "allow: get",
 	} {
 		if got := ruleFor(rules, rulebook.Call{Tool: tool, Unlisted: true}); got != want {

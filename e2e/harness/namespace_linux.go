@@ -61,7 +61,6 @@ func raiseLoopback() error {
 	if err := errors.Join(socketErr, requestErr); err != nil {
 		return err
 	}
-	defer unix.Close(socket)
 	request.SetUint16(unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+	return errors.Join(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request), unix.Close(socket))
 }

@@ -14,24 +14,28 @@ func readAddCommand(words []string) (entries []Entry, isAdd bool, err error) {
 	switch {
 	case len(words) == 3 && words[1] == "--add-mcp":
 		entries, err = readText(words[2], Any)
-		return entries, true, err
 	case len(words) > 2 && programName(words[0]) == "patchbay" && words[1] == "add":
-		words = words[2:]
+		entries, err = readAddArguments(words[2:])
 	case len(words) > 2 && words[1] == "mcp" && (words[2] == "add" || words[2] == "add-json"):
-		words = words[3:]
+		entries, err = readAddArguments(words[3:])
 	default:
 		return nil, false, nil
 	}
+	return entries, true, err
+}
+
+func readAddArguments(words []string) ([]Entry, error) {
 	a := &addCommand{words: words}
 	target := a.read()
 	switch {
 	case len(target) == 0 && a.Spec.URL == "":
-		return nil, true, errAddCommand
+		return nil, errAddCommand
 	case len(target) == 1 && strings.HasPrefix(strings.TrimSpace(target[0]), "{"):
-		if entries, err = readText(target[0], Any); len(entries) == 1 {
+		entries, err := readText(target[0], Any)
+		if len(entries) == 1 {
 			entries[0].Name = a.Name
 		}
-		return entries, true, err
+		return entries, err
 	case len(target) > 0:
 		a.Spec.setTarget(target)
 	}
@@ -39,7 +43,7 @@ func readAddCommand(words []string) (entries []Entry, isAdd bool, err error) {
 		a.Spec.Type = ""
 	}
 	a.finish()
-	return []Entry{a.Entry}, true, nil
+	return []Entry{a.Entry}, nil
 }
 
 type addCommand struct {

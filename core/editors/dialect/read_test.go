@@ -154,9 +154,10 @@ func TestAFileWithoutServersIsNoError(t *testing.T) {
 }
 
 func TestADamagedFileIsRefusedWithItsLine(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x]\n")
 	for i := range 40 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		bomb.WriteString(fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i))
 	}
 	for _, test := range []struct {
 		dialect    Dialect
@@ -168,7 +169,7 @@ func TestADamagedFileIsRefusedWithItsLine(t *testing.T) {
 		{Cursor, `{"mcpServers": "a"}`, `"mcpServers" must hold servers, not text`},
 		{Cursor, `{"mcpServers": [` + strings.Repeat("{},", maxServers+1) + `]}`, "more than 1,000"},
 		{Goose, "extensions:\n  a:\n    cmd: *hunter2", "line 3: an alias"},
-		{Goose, bomb, "larger than 4 MiB"},
+		{Goose, bomb.String(), "larger than 4 MiB"},
 	} {
 		if _, err := Read([]byte(test.text), test.dialect); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%.70q: got %v, want %q", test.text, err, test.want)

@@ -50,15 +50,16 @@ func TestAnEntryIsLaidOutLikeItsFile(t *testing.T) {
 }
 
 func TestHostileFilesAreRefused(t *testing.T) {
-	bomb := "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n")
 	for name := 'b'; name < 'm'; name++ {
-		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 8) + "1]\n"
+		bomb.WriteString(string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 8) + "1]\n")
 	}
 	for _, test := range []struct {
 		section     inplace.Section
 		text, cause string
 	}{
-		{inYAML, bomb, "aliases"},
+		{inYAML, bomb.String(), "aliases"},
 		{inYAML, "a: " + strings.Repeat("[", 1<<20), "1,000 levels"},
 		{inYAML, strings.Repeat("#", 5<<20), "4 MiB"},
 		{inTOML, "a = " + strings.Repeat("[", 1<<20), "1,000 levels"},

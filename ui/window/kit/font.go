@@ -13,13 +13,13 @@ import (
 // and cuts each line off at its height, which without the gap takes the underscores.
 var monospace = sync.OnceValue(func() fyne.Resource {
 	const (
-		// Where an OpenType file has these: in a table's record, and in the table hhea.
-		offsetAt, lineGapAt = 8, 8
+		// Where an OpenType file has these: after the tag in a table's record, and in the table hhea.
+		offsetAt, lineGapAt = 4, 8
 		// lineGap is an eighth of this font's em.
 		lineGap = 256
 	)
 	font := bytes.Clone(theme.DefaultTextMonospaceFont().Content())
-	record := font[bytes.Index(font, []byte("hhea")):]
+	_, record, _ := bytes.Cut(font, []byte("hhea"))
 	table := font[binary.BigEndian.Uint32(record[offsetAt:]):]
 	binary.BigEndian.PutUint16(table[lineGapAt:], lineGap)
 	return fyne.NewStaticResource("monospace.ttf", font)

@@ -107,11 +107,11 @@ func TestWrappingLosesNothing(t *testing.T) {
 	w := wrapper{width: 6, measure: func(rune) float32 { return 1 }}
 	var got []string
 	for _, piece := range w.wrap([]api.Span{{Text: "ab cdef "}, {Text: "ghijklmnop", Changed: true}, {Text: " q"}}) {
-		text := ""
+		var text strings.Builder
 		for _, span := range piece {
-			text += span.Text
+			text.WriteString(span.Text)
 		}
-		got = append(got, text)
+		got = append(got, text.String())
 	}
 	if want := []string{"ab ", "cdef g", "hijklm", "nop q"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
