@@ -31,10 +31,10 @@ const (
 	outputPart
 )
 
-func newToolPage(env *kit.Env, server string, tool api.Tool, request func(on bool)) *toolPage {
+func newToolPage(tester *tester, tool api.Tool, request func(on bool)) *toolPage {
 	p := &toolPage{
 		toggle: kit.NewToggle(request), warning: kit.NewNotices(), description: kit.NewParagraph("").Selectable(),
-		facts: kit.NewFacts(), tester: newTester(env, server), schema: kit.NewCode(env.Tasks, ""),
+		facts: kit.NewFacts(), tester: tester, schema: kit.NewCode(tester.env.Tasks, ""),
 	}
 	parts := []string{"Try it", "Input schema"}
 	if tool.OutputSchema != nil {

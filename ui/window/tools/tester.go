@@ -11,6 +11,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"patchbay/core/api"
+	"patchbay/core/api/client"
 	"patchbay/ui/window/kit"
 	"patchbay/ui/window/schemaform"
 )
@@ -20,10 +21,11 @@ const progressInterval = 100 * time.Millisecond
 
 // tester calls a tool as an editor would.
 type tester struct {
-	env    *kit.Env
-	server string
-	tool   api.Tool
-	form   *schemaform.Form
+	env     *kit.Env
+	server  string
+	project *projectField
+	tool    api.Tool
+	form    *schemaform.Form
 	// cancel is set while a call runs.
 	cancel func()
 
@@ -32,13 +34,13 @@ type tester struct {
 	slot, result, content *fyne.Container
 }
 
-func newTester(env *kit.Env, server string) *tester {
-	t := &tester{env: env, server: server, state: kit.NewLine("").Muted(), slot: kit.Column(0), result: kit.Column(kit.Gap)}
+func newTester(env *kit.Env, server string, project *projectField) *tester {
+	t := &tester{env: env, server: server, project: project, state: kit.NewLine("").Muted(), slot: kit.Column(0), result: kit.Column(kit.Gap)}
 	t.call = kit.NewButton("Call", theme.MediaPlayIcon(), t.start).Primary()
 	t.abort = kit.NewButton("Cancel", nil, t.stop)
 	t.abort.Hide()
 	t.raw = kit.NewButton("", nil, func() { t.setRaw(!t.form.Raw()) }).Quiet()
-	t.content = kit.Column(12, t.slot, kit.Row(kit.Gap, t.call, t.abort, kit.Grow(t.state), t.raw), t.result)
+	t.content = kit.Column(12, project.Field, t.slot, kit.Row(kit.Gap, t.call, t.abort, kit.Grow(t.state), t.raw), t.result)
 	return t
 }
 
@@ -70,7 +72,8 @@ func (t *tester) setRaw(raw bool) {
 
 func (t *tester) start() {
 	arguments, ok := t.form.Object(t.env.Focus)
-	if !ok {
+	folder, located := t.project.folder()
+	if !ok || !located {
 		t.state.SetText("Correct the fields first.")
 		return
 	}
@@ -84,7 +87,7 @@ func (t *tester) start() {
 		}
 	})
 	stopCall := kit.Run(t.env.Tasks, t.call, func(ctx context.Context) (outcome, error) {
-		result, err := t.env.Gateway.CallWithProgress(ctx, t.server, name, arguments, func(p api.Progress) { latest.Store(&p) })
+		result, err := t.env.Gateway.CallWithProgress(client.InProject(ctx, folder), t.server, name, arguments, func(p api.Progress) { latest.Store(&p) })
 		if err != nil {
 			return outcome{}, err
 		}

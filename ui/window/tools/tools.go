@@ -15,14 +15,20 @@ type tab struct {
 	*browser
 	tools []api.Tool
 	// page is that of the tool that is open, or nil.
-	page *toolPage
+	page    *toolPage
+	project *projectField
 }
 
 // New returns a server's Tools tab.
 func New(env *kit.Env) kit.ServerTab {
-	t := &tab{}
+	t := &tab{project: newProjectField()}
 	t.browser = newBrowser(env, "tools", t)
 	return t
+}
+
+func (t *tab) Show(server api.Server) {
+	t.browser.Show(server)
+	t.project.follow(server)
 }
 
 func (t *tab) take(catalog api.Catalog) (items []item, summary string) {
@@ -48,7 +54,7 @@ func (t *tab) take(catalog api.Catalog) (items []item, summary string) {
 
 func (t *tab) open(i int) page {
 	name := t.tools[i].Name
-	t.page = newToolPage(t.env, t.server, t.tools[i], func(on bool) { t.switchTool(name, on) })
+	t.page = newToolPage(newTester(t.env, t.server, t.project), t.tools[i], func(on bool) { t.switchTool(name, on) })
 	return page{title: name, control: t.page.toggle, body: t.page.content}
 }
 

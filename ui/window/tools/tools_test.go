@@ -9,6 +9,7 @@ import (
 	"image"
 	"image/png"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -201,5 +202,24 @@ func TestTurningToAnotherServerLeavesTheOpenTool(t *testing.T) {
 	s.WaitForText("write")
 	if s.Shows("seven") {
 		t.Errorf("the first server's call is still shown: %q", s.Texts())
+	}
+}
+
+func TestTheTesterCallsInAProjectsFolder(t *testing.T) {
+	server := harness.NewSDKServer(t, "legacy")
+	server.Echo("read", "Reads a row.", `{"type":"object","properties":{"id":{"type":"string"}}}`)
+	server.Entry.Isolation = "project"
+	s, home := show(t, server, New)
+	s.Press("read")
+	s.Type("id", "seven")
+	s.Press("Call")
+	s.WaitForText("This must be the full path of a folder.")
+	folder := t.TempDir()
+	s.Type("Project folder", folder)
+	s.Press("Call")
+	s.WaitForText(`"id": "seven"`)
+	s.Capture("tool-in-project")
+	if got := home.Server("s").Instances; len(got) != 1 || filepath.Base(got[0].Project) != filepath.Base(folder) {
+		t.Errorf("got the instances %+v", got)
 	}
 }
