@@ -48,9 +48,9 @@ func overHTTP(t *testing.T, h *harness.Home) sdk.Transport {
 	return &sdk.StreamableClientTransport{Endpoint: h.URL("/mcp"), HTTPClient: &http.Client{Transport: bearer(h.Token("ada"))}}
 }
 
-func overBridge(t *testing.T, h *harness.Home, folder string) sdk.Transport {
+func overBridge(t *testing.T, h *harness.Home, folder string, flags ...string) sdk.Transport {
 	t.Helper()
-	bridge := h.Command(context.Background(), harness.Binary(t), "stdio")
+	bridge := h.Command(context.Background(), harness.Binary(t), append([]string{"stdio"}, flags...)...)
 	bridge.Dir = folder
 	return &sdk.CommandTransport{Command: bridge}
 }
@@ -80,6 +80,7 @@ func TestFilesLandInEachEditorsProject(t *testing.T) {
 		wantSaved(openWindow(t, overHTTP(t, h), era, shop), "root-"+string(era), shop)
 		wantSaved(openWindow(t, overBridge(t, h, blog), era), "cwd-"+string(era), blog)
 		wantSaved(openWindow(t, overBridge(t, h, blog), era, shop), "root-over-cwd-"+string(era), shop)
+		wantSaved(openWindow(t, overBridge(t, h, blog, "--project", "."), era, shop), "flag-over-root-"+string(era), blog)
 		_, err := openWindow(t, overBridge(t, h, h.User), era).session.CallTool(harness.Context(t), &sdk.CallToolParams{Name: "files__list_allowed_directories"})
 		wantText(t, fmt.Sprint(err), "?project=")
 	}

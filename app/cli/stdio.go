@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -14,7 +15,7 @@ import (
 )
 
 func (e *env) stdioCommand() *cobra.Command {
-	var name string
+	var name, project string
 	cmd := &cobra.Command{
 		Use: "stdio [SERVER]", Short: "Be the stdio server of an editor that cannot speak HTTP",
 		Long: "Carries MCP between standard input and output and Patchbay: to all servers, or to\n" +
@@ -29,7 +30,10 @@ func (e *env) stdioCommand() *cobra.Command {
 			options := bridge.Options{
 				Gateway: bridge.Local{Home: e.home, Client: name}, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 			}
-			options.Project, _ = os.Getwd() // A folder that has been removed is no project.
+			options.Cwd, _ = os.Getwd() // A folder that has been removed is no project.
+			if options.Project = project; project != "" && !filepath.IsAbs(project) {
+				options.Project = filepath.Join(options.Cwd, project)
+			}
 			if len(args) > 0 {
 				options.Server = args[0]
 			}
@@ -43,5 +47,6 @@ func (e *env) stdioCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&name, "client", "", "use the token of the client `NAME`, which must exist (default: "+bridge.DefaultClient+", made if new)")
+	cmd.Flags().StringVar(&project, "project", "", "the `FOLDER` for servers that run in each project (default: the editor's first root, else the working directory)")
 	return cmd
 }

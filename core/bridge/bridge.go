@@ -41,8 +41,8 @@ type Options struct {
 	Gateway Gateway
 	// Server is "" for all servers.
 	Server string
-	// Project is the folder that the editor works in, if known.
-	Project string
+	// Project is the folder that the person named. Without it, Cwd stands in for an editor that has no roots.
+	Project, Cwd string
 	// Log takes what cannot be said to the editor.
 	Log *slog.Logger
 }
@@ -111,6 +111,8 @@ func endpoint(options Options) string {
 	}
 	if options.Project != "" {
 		address += "?project=" + url.QueryEscape(options.Project)
+	} else if options.Cwd != "" {
+		address += "?cwd=" + url.QueryEscape(options.Cwd)
 	}
 	return address
 }

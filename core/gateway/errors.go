@@ -75,7 +75,8 @@ func blame(s *server.Server, err error) error {
 	case errors.Is(err, server.ErrManyInstances):
 		code, hint = wire.CodeLimit, " Try again when a call has ended, or raise maxInstances in Patchbay's config."
 	case errors.Is(err, server.ErrWorkspace):
-		hint = " Open a folder in the editor, or add ?project=/the/folder to Patchbay's URL in the editor's settings. By hand, run `patchbay call` in the folder."
+		hint = " Open a folder in the editor, or add ?project=/the/folder to Patchbay's URL in the editor's settings " +
+			"(--project to `patchbay stdio`). By hand, run `patchbay call` in the folder."
 	case errors.Is(err, server.ErrDisabled):
 		hint = " Switch it on in Patchbay's tray menu, or with `patchbay enable`."
 	}

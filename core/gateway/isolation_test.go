@@ -55,15 +55,15 @@ func rootsOf(folders ...string) string {
 func inProject(folder string) string { return "/mcp?project=" + url.QueryEscape(folder) }
 
 // begin calls a__t, and answers Patchbay's request for roots if these are given.
-func (e *editor) begin(roots string, headers ...string) *exchange {
+func (e *editor) begin(roots string) *exchange {
 	e.t.Helper()
-	call := e.request(wire.CallTool, `{"name":"a__t"}`, headers...)
+	call := e.request(wire.CallTool, `{"name":"a__t"}`)
 	switch {
 	case roots == "":
 	case e.revision.Stateless():
 		required := call.result()
 		want(e.t, required.Get("inputRequests", "patchbay-roots", "method"), `"roots/list"`)
-		return e.request(wire.CallTool, fmt.Sprintf(`{"name":"a__t","requestState":%s,"inputResponses":{"patchbay-roots":%s}}`, required.Get("requestState"), roots), headers...)
+		return e.request(wire.CallTool, fmt.Sprintf(`{"name":"a__t","requestState":%s,"inputResponses":{"patchbay-roots":%s}}`, required.Get("requestState"), roots))
 	default:
 		e.answer(call.expect(wire.ListRoots), roots)
 	}
@@ -180,15 +180,15 @@ func TestWhichFolderCounts(t *testing.T) {
 	written, root, home := newFolder(t, "written"), newFolder(t, "root"), newFolder(t, "home")
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	bridged := []string{wire.HeaderBridged, "true"}
+	bridgedIn := func(folder string) string { return "/mcp?cwd=" + url.QueryEscape(folder) }
 	isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
 		answer := r.answerer()
-		answer(r.connect("zed", inProject(written), stateless, withRoots).begin(rootsOf(root), bridged...))
+		answer(r.connect("zed", bridgedIn(written), stateless, withRoots).begin(rootsOf(root)))
 		r.wantInstances("#1 " + root + " ready")
 		answer(r.connect("zed", inProject(written), handshake, withRoots).begin(rootsOf(root)))
 		r.wantInstances("#1 "+root+" ready", "#2 "+written+" ready")
 
-		r.connect("zed", inProject(home), stateless, `{}`).begin("", bridged...).wantError(wire.CodeUnavailable, "patchbay stdio", "?project=")
+		r.connect("zed", bridgedIn(home), stateless, `{}`).begin("").wantError(wire.CodeUnavailable, "patchbay stdio", "?project=")
 		for path, mention := range map[string]string{
 			"/mcp": "named none", inProject("--help"): "absolute", inProject(root + "/gone"): "cannot be opened",
 		} {
@@ -344,4 +344,14 @@ func TestAnEditorThatMovesLeavesItsOldProject(t *testing.T) {
 		time.Sleep(16 * time.Minute)
 		r.wantInstances("#2 " + blog + " ready")
 	})
+}
+
+func TestAFolderCountsThoughItIsNotEncoded(t *testing.T) {
+	for _, name := range []string{"c++", "100%", "a;b"} {
+		folder := newFolder(t, name)
+		isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+			r.answerer()(r.connect("zed", "/mcp?project="+filepath.ToSlash(folder), stateless, `{}`).begin(""))
+			r.wantInstances("#1 " + folder + " ready")
+		})
+	}
 }

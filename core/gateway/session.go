@@ -48,7 +48,7 @@ func (v *visit) newSession(revision wire.Revision, capabilities, info wire.Value
 	return &session{
 		owner:  upstream.Owner{Client: v.client.Name, Session: sessionCount.Add(1), Stateless: revision.Stateless()},
 		client: v.client, scope: v.scope, revision: revision, capabilities: capabilities, info: info,
-		place: place{address: v.r.URL.RawQuery, bridged: v.r.Header[wire.HeaderBridged] != nil}, servers: v.g.servers,
+		place: place{address: v.r.URL.RawQuery}, servers: v.g.servers,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,7 +35,6 @@ var errNoFolder = errors.New("the editor has named none")
 type place struct {
 	// address is the query of its URL.
 	address string
-	bridged bool
 
 	// asking is held while the editor is asked, so that requests at the same time share the answer.
 	asking sync.Mutex
@@ -144,16 +144,15 @@ func (s *session) followRoots() {
 // person wrote, the editor's first root, and the bridge's working directory.
 func (p *place) locate(listed wire.Value) server.Workspace {
 	found := server.Workspace{Roots: readRoots(listed), Unknown: errNoFolder}
-	query, _ := url.ParseQuery(p.address) // What is readable of it counts.
-	given := query.Get("project")
+	project, cwd := p.parameter("project"), p.parameter("cwd")
 	var err error
 	switch {
-	case given != "" && !p.bridged:
-		found.Folder, err = config.ProjectFolder(given)
+	case project != "":
+		found.Folder, err = folderInQuery(project)
 	case len(found.Roots) > 0:
 		found.Folder, err = config.ProjectFolder(found.Roots[0].URI)
-	case given != "":
-		if found.Folder, err = config.ProjectFolder(given); err == nil && isNoProject(found.Folder) {
+	case cwd != "":
+		if found.Folder, err = folderInQuery(cwd); err == nil && isNoProject(found.Folder) {
 			found.Folder, found.Unknown = "", fmt.Errorf("%w: it started `patchbay stdio` in %s", errNoFolder, found.Folder)
 		}
 	}
@@ -161,6 +160,31 @@ func (p *place) locate(listed wire.Value) server.Workspace {
 		found.Unknown = fmt.Errorf("the editor's folder %w", err)
 	}
 	return found
+}
+
+// parameter returns a value of the query as it is written. url.ParseQuery would drop one that is badly encoded.
+func (p *place) parameter(name string) string {
+	for pair := range strings.SplitSeq(p.address, "&") {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// folderInQuery also takes a path that was pasted without encoding, such as /src/c++.
+func folderInQuery(written string) (string, error) {
+	decoded, err := url.QueryUnescape(written)
+	if err != nil {
+		return config.ProjectFolder(written)
+	}
+	folder, err := config.ProjectFolder(decoded)
+	if withPlus, _ := url.PathUnescape(written); err != nil && withPlus != decoded { // It fails only where QueryUnescape does.
+		if folder, other := config.ProjectFolder(withPlus); other == nil {
+			return folder, nil
+		}
+	}
+	return folder, err
 }
 
 // isNoProject knows the folders in which editors start their servers when they do not care.

@@ -22,7 +22,7 @@ const (
 	maxSafeInteger   = 1<<53 - 1
 )
 
-// HeaderBridged marks a request that its editor wrote to stdio, and so with a guessed ?project= and without
+// HeaderBridged marks a request that its editor wrote to stdio, and so without
 // Mcp-Param-* headers. The gateway, which has every tool's schema, makes them for the server.
 const HeaderBridged = "Patchbay-Bridged"
 
