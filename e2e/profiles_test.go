@@ -69,6 +69,7 @@ func TestABoundEditorGetsOnlyItsProfile(t *testing.T) {
 	}
 
 	h.Run("profile", "bind", "cursor", "work")
+	wantText(t, h.Run("status"), `gives a profile to "cursor", but no client has that name`)
 	var list api.Editors
 	harness.Check(t, json.Unmarshal([]byte(h.Run("editors", "--json")), &list))
 	for _, e := range list.Editors {

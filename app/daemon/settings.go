@@ -32,6 +32,9 @@ type settings struct {
 func (d *Daemon) Status() api.Status {
 	status := *d.settings.facts.Load()
 	status.Warnings = append(slices.Clone(status.Warnings), d.notices.all()...)
+	for _, stray := range d.gateway.Profiles().Strays(d.trust.Admitted()) {
+		status.Warnings = append(status.Warnings, stray.Advice())
+	}
 	status.Questions, status.Approvals = d.inbox.Questions(), d.inbox.Approvals()
 	status.Servers = []api.Server{}
 	for _, s := range d.servers.All() {

@@ -116,6 +116,10 @@ func (e *examination) checkConfig() *config.Config {
 	for _, warning := range cfg.Warnings {
 		e.find(subject, Warning, warning.Error(), warning.Hint)
 	}
+	withToken, _ := trust.Open(e.home.Trust()).Names() // checkRecords tells of a fault.
+	for _, stray := range cfg.Profiles.Strays(withToken) {
+		e.find(subject, Warning, stray.Message, stray.Hint)
+	}
 	if !cfg.RequireToken {
 		e.find(subject, Warning, api.OpenWarning, "Remove requireToken, and give each editor a token from `patchbay token`.")
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"patchbay/core/glob"
 	"patchbay/core/names"
 )
@@ -48,18 +50,24 @@ type Binding struct {
 	Profile *Profile
 }
 
-// Find returns the profile of this name, or nil.
+// Find returns the profile of this name, in any Unicode form, or nil.
 func (p Profiles) Find(name string) *Profile {
-	if i := slices.IndexFunc(p.All, func(profile *Profile) bool { return profile.Name == name }); i >= 0 {
+	name = norm.NFC.String(name)
+	if i := slices.IndexFunc(p.All, func(profile *Profile) bool { return norm.NFC.String(profile.Name) == name }); i >= 0 {
 		return p.All[i]
 	}
 	return nil
 }
 
-// Of returns nil for a client that is not bound. Letter case is ignored, lest a slip leave a client open.
+// ClientKey is what a client's name is matched by. Letter case and Unicode form are ignored, lest a slip leave a client open.
+func ClientKey(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+func isSameClient(a, b string) bool { return ClientKey(a) == ClientKey(b) }
+
+// Of returns nil for a client that is not bound.
 func (p Profiles) Of(client string) *Profile {
 	for _, binding := range p.Bindings {
-		if strings.EqualFold(binding.Client, client) {
+		if isSameClient(binding.Client, client) {
 			return binding.Profile
 		}
 	}

@@ -75,6 +75,7 @@ func checkNewProfile(all Profiles, name string) error {
 // ChangeProfile edits a profile. Its clients follow it to a new name.
 func (f *File) ChangeProfile(name string, change api.ProfileChange) error {
 	return f.editProfile(name, func(doc *jsonc.Document, all Profiles, profile *Profile) (*jsonc.Document, error) {
+		name := profile.Name // As the file spells it.
 		doc, err := changeProfile(doc, profile, change)
 		if err != nil || change.Name == "" || change.Name == name {
 			return doc, err
@@ -194,16 +195,17 @@ func (f *File) SwitchProfileTool(name string, tool ToolRef, on bool) error {
 // RemoveProfile refuses one that is in use: its clients would get either everything or nothing.
 func (f *File) RemoveProfile(name string) error {
 	return f.editProfiles(func(doc *jsonc.Document, all Profiles) (*jsonc.Document, error) {
-		if all.Find(name) == nil {
+		profile := all.Find(name)
+		if profile == nil {
 			return nil, fmt.Errorf("%w %s", ErrNoProfile, quote(name))
 		}
-		if clients := all.ClientsOf(name); len(clients) > 0 {
+		if clients := all.ClientsOf(profile.Name); len(clients) > 0 {
 			return nil, &Problem{
 				Message: "the profile " + quote(name) + " is used by " + strings.Join(clients, ", "),
 				Hint:    "Bind each to another profile, or to none, first.",
 			}
 		}
-		return doc.Delete([]string{profilesKey, name})
+		return doc.Delete([]string{profilesKey, profile.Name})
 	})
 }
 
@@ -214,7 +216,7 @@ func (f *File) Bind(client, profile string) error {
 			return nil, fmt.Errorf("%w %s", ErrNoProfile, quote(profile))
 		}
 		for entry := range doc.Root().Get(clientsKey).Members() {
-			if strings.EqualFold(entry.Name, client) {
+			if isSameClient(entry.Name, client) {
 				client = entry.Name
 			}
 		}

@@ -170,7 +170,7 @@ func (r *fileReader) binding(entry jsonc.Member) {
 	if own.problem != nil {
 		profile = &Profile{Name: name.Text(), Problem: r.closing(own.problem)}
 	}
-	if i := slices.IndexFunc(profiles.Bindings, func(b Binding) bool { return strings.EqualFold(b.Client, entry.Name) }); i >= 0 {
+	if i := slices.IndexFunc(profiles.Bindings, func(b Binding) bool { return isSameClient(b.Client, entry.Name) }); i >= 0 {
 		profiles.Bindings[i].Profile = &Profile{Problem: r.twice("client", entry)}
 		return
 	}

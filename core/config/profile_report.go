@@ -24,7 +24,7 @@ func (p Profiles) Report(withToken []string) api.Profiles {
 		report.Clients = append(report.Clients, client)
 	}
 	for _, b := range p.Bindings {
-		if !slices.ContainsFunc(withToken, func(name string) bool { return strings.EqualFold(name, b.Client) }) {
+		if !slices.ContainsFunc(withToken, func(name string) bool { return isSameClient(name, b.Client) }) {
 			report.Clients = append(report.Clients, api.ProfileClient{Name: b.Client, Profile: b.Profile.Name, Error: b.Profile.advice()})
 		}
 	}
@@ -37,4 +37,36 @@ func (p *Profile) advice() string {
 		return ""
 	}
 	return p.Problem.Advice()
+}
+
+// Strays warns of bindings that are for no client while some client has no profile,
+// since a misspelt name leaves the real one with everything.
+func (p Profiles) Strays(withToken []string) (warnings []Problem) {
+	if len(p.Bindings) == 0 {
+		return nil
+	}
+	exists, bound := map[string]bool{}, map[string]bool{}
+	for _, b := range p.Bindings {
+		bound[ClientKey(b.Client)] = true
+	}
+	var unbound []string
+	for _, name := range slices.Sorted(slices.Values(withToken)) {
+		if exists[ClientKey(name)] = true; !bound[ClientKey(name)] {
+			unbound = append(unbound, name)
+		}
+	}
+	for _, b := range p.Bindings {
+		if exists[ClientKey(b.Client)] || len(unbound) == 0 || len(warnings) == maxWarnings {
+			continue
+		}
+		warning := Problem{
+			Message: `"clients" gives a profile to ` + quote(b.Client) + ", but no client has that name",
+			Hint:    "Correct the name, connect that editor, or remove the entry with `patchbay profile unbind`.",
+		}
+		if nearest := nearestKey(b.Client, unbound); nearest != "" {
+			warning.Hint = "If " + quote(nearest) + " was meant, correct the name: that client may use everything."
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }

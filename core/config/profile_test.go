@@ -163,3 +163,37 @@ func TestProfilesAreEditedInPlace(t *testing.T) {
 		t.Errorf("the file is now\n%s", text())
 	}
 }
+
+func TestNamesMatchInEitherUnicodeForm(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	file, text := profileFile(t, `{}, "`+decomposed+`": {}`)
+	if err := errors.Join(
+		file.Bind(decomposed, composed), file.ChangeProfile(composed, api.ProfileChange{Servers: []string{"git"}}),
+	); err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := file.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := cfg.Profiles.Of("CAF\u00c9"); p == nil || !p.Has("git") || p.Has("files") {
+		t.Errorf("got %+v from %s", p, text())
+	}
+	if err := errors.Join(file.Bind(composed, ""), file.RemoveProfile(composed)); err != nil || strings.Contains(text(), "caf") {
+		t.Errorf("got %v and %s", err, text())
+	}
+}
+
+func TestABindingForNoClientIsWarnedOfWhileOneIsUnbound(t *testing.T) {
+	file, _ := profileFile(t, `{}`)
+	cfg, err := file.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for withToken, mention := range map[string]string{"": "", "Zed cursor": "", "cursor": "no client has that name", "cursor zedd": `"zedd" was meant`} {
+		got := cfg.Profiles.Strays(strings.Fields(withToken))
+		if (len(got) == 0) != (mention == "") || len(got) > 0 && !strings.Contains(got[0].Advice(), mention) {
+			t.Errorf("with the clients %q, got %+v", withToken, got)
+		}
+	}
+}

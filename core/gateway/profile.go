@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"strings"
-
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/search"
@@ -37,15 +35,16 @@ func (p *profile) closure() *wire.Error {
 // bindings never change once they are in force.
 type bindings struct {
 	config   config.Profiles
-	byClient map[string]*profile // in lower case
+	byClient map[string]*profile // by config.ClientKey
 	byName   map[string]*profile
 }
 
+// of never binds the person, whose commands and window come through the gateway too.
 func (b *bindings) of(client string) *profile {
-	if b == nil || len(b.byClient) == 0 {
+	if b == nil || len(b.byClient) == 0 || client == api.PersonClient {
 		return nil
 	}
-	return b.byClient[strings.ToLower(client)]
+	return b.byClient[config.ClientKey(client)]
 }
 
 func (g *Gateway) profileOf(client string) *profile { return g.bindings.Load().of(client) }
@@ -58,7 +57,7 @@ func (g *Gateway) Profiles() config.Profiles { return g.bindings.Load().config }
 func (g *Gateway) ApplyProfiles(profiles config.Profiles) {
 	old, next := g.bindings.Load(), &bindings{config: profiles, byClient: map[string]*profile{}, byName: map[string]*profile{}}
 	for _, binding := range profiles.Bindings {
-		next.byClient[strings.ToLower(binding.Client)] = next.adopt(binding.Profile, old)
+		next.byClient[config.ClientKey(binding.Client)] = next.adopt(binding.Profile, old)
 	}
 	g.bindings.Store(next)
 	for _, s := range g.sessions.all() {

@@ -194,3 +194,10 @@ func TestABadProfileClosesItsClientUntilItIsMended(t *testing.T) {
 		r.serve(e.call("a__t"))
 	})
 }
+
+func TestThePersonsOwnCallsCannotBeBound(t *testing.T) {
+	inBothEras(t, func(t *testing.T, r *rig, era wire.Revision) {
+		r.applyProfiles(`"profiles":{"work":{"servers":[]}},"clients":{"` + api.PersonClient + `":{"profile":"work"}}`)
+		want(t, r.connect(api.PersonClient, "/mcp", era, `{}`).keys(server.Tools), "a__t b__u")
+	})
+}
