@@ -69,7 +69,8 @@ func TestABoundEditorGetsOnlyItsProfile(t *testing.T) {
 	}
 
 	h.Run("profile", "bind", "cursor", "work")
-	wantText(t, h.Run("status"), `gives a profile to "cursor", but no client has that name`)
+	h.Token("curser")
+	wantText(t, h.Run("status"), `"cursor", but no client has that name. If "curser" was meant`)
 	var list api.Editors
 	harness.Check(t, json.Unmarshal([]byte(h.Run("editors", "--json")), &list))
 	for _, e := range list.Editors {
