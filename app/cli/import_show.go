@@ -103,8 +103,9 @@ func showImportOutcome(cmd *cobra.Command, done api.ImportPlan) {
 	} else {
 		say(cmd, "Imported %s.", countServers(len(added)))
 	}
-	isConnected := false
+	isConnected, hasFailed := false, false
 	for _, editor := range done.Editors {
+		hasFailed = hasFailed || editor.Error != nil
 		if editor.Connected {
 			isConnected = true
 			say(cmd, "Connected %s.", editor.Name)
@@ -120,7 +121,7 @@ func showImportOutcome(cmd *cobra.Command, done api.ImportPlan) {
 	}
 	if isConnected {
 		remark(cmd, "Restart the editors to be sure that they notice. `patchbay disconnect EDITOR` undoes this.")
-	} else if len(added) > 0 && len(done.Editors) > 0 {
+	} else if len(added) > 0 && len(done.Editors) > 0 && !hasFailed {
 		remark(cmd, "To have your editors use Patchbay in their place, run this again with --move --connect.")
 	}
 }

@@ -22,6 +22,9 @@ func (e *env) switchTools(cmd *cobra.Command, server string, on bool, tools []st
 			_, err := e.configFile().SwitchTools(server, config.ToolSwitch{Tools: tools, On: on})
 			return err
 		})
+		if err == nil {
+			remark(cmd, "The names could not be checked against the server's tools.")
+		}
 	}
 	if err != nil {
 		return err

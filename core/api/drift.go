@@ -11,9 +11,6 @@ import (
 // quarantine. Only a person's start ends it.
 const CapabilityBlocked Reason = "capability_blocked"
 
-// PaneReview shows how the tools of a Place's server have changed.
-const PaneReview Pane = "review"
-
 // DriftAction is what was done about drift.
 type DriftAction string
 

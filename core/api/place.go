@@ -15,6 +15,8 @@ const (
 	PaneActivity Pane = "activity"
 	PaneLogs     Pane = "logs"
 	PaneSettings Pane = "settings"
+	// PaneReview shows how the tools of a Place's server have changed.
+	PaneReview Pane = "review"
 	// PaneApprovals is no page: it brings back the prompts that were put aside.
 	PaneApprovals Pane = "approvals"
 )

@@ -33,7 +33,8 @@ func main() {
 
 func run() error {
 	var place api.Place
-	flag.StringVar((*string)(&place.Pane), "pane", "", "the `pane` to show: servers, add, edit, editors, activity, logs or settings")
+	flag.StringVar((*string)(&place.Pane), "pane", "",
+		"the `pane` to show: servers, add, edit, review, catalog, editors, profiles, rules, approvals, activity, logs or settings")
 	flag.StringVar(&place.Server, "server", "", "the `name` of the server to show there")
 	flag.Parse()
 	if err := platform.CheckDisplay(); err != nil {
