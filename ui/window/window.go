@@ -36,14 +36,33 @@ type Options struct {
 // Run fills frame and shows it until the person closes it or Patchbay quits.
 // It calls closed at that moment. Call it on the main goroutine.
 func Run(frame fyne.Window, gateway *client.Client, options Options, closed func()) {
-	tasks := kit.NewTasks(fyne.Do)
+	stopped := make(chan struct{})
+	tasks := kit.NewTasks(onlyQueued(fyne.Do, stopped))
 	defer tasks.Stop()
+	defer close(stopped)
 	frame.SetOnClosed(func() {
 		tasks.Cancel()
 		closed()
 	})
 	Fill(kit.NewEnv(frame, gateway, tasks), options)
 	frame.ShowAndRun()
+}
+
+// onlyQueued drops a change that do runs in place instead of queueing it. Fyne
+// does that once a signal has ended its loop, when a call to the display panics.
+// Such a change cannot see do return, so it waits until stopped is closed.
+func onlyQueued(do func(func()), stopped <-chan struct{}) func(func()) {
+	return func(change func()) {
+		queued := make(chan struct{})
+		defer close(queued)
+		do(func() {
+			select {
+			case <-queued:
+				change()
+			case <-stopped:
+			}
+		})
+	}
 }
 
 // Fill is Run for a caller that runs the UI thread itself.
