@@ -25,14 +25,9 @@ type Key struct {
 	Value any
 }
 
-// SetServerKey is Set for a key of one entry. It returns ErrNoServer for an
-// unknown name, and a *Problem for a value that would spoil a good entry.
-func (f *File) SetServerKey(name, key string, value any) error {
-	return f.UpdateServer(name, func(Server) ([]Key, error) { return []Key{{key, value}}, nil })
-}
-
-// UpdateServer is SetServerKey for values that depend on the entry. No other
-// edit comes between compute and the write, so compute must not edit the file.
+// UpdateServer is Set for keys of one entry. It returns ErrNoServer for an unknown
+// name, and a *Problem for a value that would spoil a good entry. No other edit
+// comes between compute and the write, so compute must not edit the file.
 func (f *File) UpdateServer(name string, compute func(current Server) ([]Key, error)) error {
 	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
 		entry, err := findEntry(doc, name)

@@ -35,12 +35,16 @@ func TestToolFilter(t *testing.T) {
 	}
 }
 
+func setServerKey(f *File, name, key string, value any) error {
+	return f.UpdateServer(name, func(Server) ([]Key, error) { return []Key{{key, value}}, nil })
+}
+
 func TestSetRefusesWhatWouldSpoilTheFileOrAnEntry(t *testing.T) {
 	const text = `{"mcpServers": {"a": {"command": "x"}}}`
 	f := fileWith(t, text)
 	for _, err := range []error{
 		f.Set([]string{"activity", "retentionDays"}, 0),
-		f.SetServerKey("a", "timeout", "soon"),
+		setServerKey(f, "a", "timeout", "soon"),
 		f.AddAll(RawEntry{"b", json.RawMessage(`{"command": "y"}`)}, RawEntry{"c", json.RawMessage(`{}`)}),
 	} {
 		if _, ok := errors.AsType[*Problem](err); !ok {
@@ -52,7 +56,7 @@ func TestSetRefusesWhatWouldSpoilTheFileOrAnEntry(t *testing.T) {
 	}
 	wantContent(t, f, text)
 
-	check(t, f.Set([]string{"activity", "payloads"}, true), f.SetServerKey("a", "cwd", "~"), f.SetServerKey("a", "cwd", nil))
+	check(t, f.Set([]string{"activity", "payloads"}, true), setServerKey(f, "a", "cwd", "~"), setServerKey(f, "a", "cwd", nil))
 	wantContent(t, f, `{"mcpServers": {"a": {"command": "x"}}, "activity": {"payloads": true}}`)
 }
 

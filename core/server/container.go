@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -37,7 +36,7 @@ func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server,
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := json.Marshal(append([]config.Root{}, launch.Roots...))
+	roots, err := encodeRoots(launch.Roots)
 	if err != nil {
 		return Launched{}, err
 	}

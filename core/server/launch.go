@@ -41,6 +41,11 @@ type Launched struct {
 	Warnings []string
 }
 
+// encodeRoots gives an array even for no roots.
+func encodeRoots(roots []config.Root) ([]byte, error) {
+	return json.Marshal(append([]config.Root{}, roots...))
+}
+
 // ProcessLauncher starts servers as child processes. Each field may be left out.
 type ProcessLauncher struct {
 	// Environment adds the login shell's variables and PATH to ours.
@@ -72,7 +77,7 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := json.Marshal(append([]config.Root{}, launch.Roots...))
+	roots, err := encodeRoots(launch.Roots)
 	if err != nil {
 		return Launched{}, err
 	}

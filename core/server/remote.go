@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -41,7 +40,7 @@ func (l RemoteLauncher) Launch(ctx context.Context, cfg config.Server, log upstr
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := json.Marshal(append([]config.Root{}, launch.Roots...))
+	roots, err := encodeRoots(launch.Roots)
 	if err != nil {
 		return Launched{}, err
 	}

@@ -2,9 +2,7 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 
@@ -29,13 +27,9 @@ func (b Backend) entries() entry.Editor {
 // answering makes a route of a function from one body to another.
 func answering[Body, Answer any](serve func(*http.Request, Body) (Answer, error)) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		data, err := io.ReadAll(r.Body)
-		if err != nil {
-			return err
-		}
 		var body Body
-		if json.Unmarshal(data, &body) != nil { // Its error could quote a secret.
-			return badRequest("the body is not JSON of the form that this route takes")
+		if err := decodeQuietly(r, &body); err != nil {
+			return err
 		}
 		answer, err := serve(r, body)
 		if err == nil {
