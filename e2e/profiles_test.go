@@ -157,3 +157,19 @@ func TestAnEditorFindsAndCallsAToolThatAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestAMisspeltKeyMakesNoProfileOfAllServers(t *testing.T) {
+	t.Parallel()
+	h := harness.Serve(t, harness.Config{})
+	admin, err := h.Dir.AdminToken()
+	harness.Check(t, err)
+	c := &http.Client{Transport: bearer(admin)}
+	request, err := http.NewRequestWithContext(harness.Context(t), http.MethodPost, h.URL("/api/v1/profiles"), strings.NewReader(`{"name":"work","server":[]}`))
+	harness.Check(t, err)
+	response, err := c.Do(request)
+	harness.Check(t, err)
+	defer response.Body.Close()
+	if report, err := h.API.Profiles(harness.Context(t)); err != nil || len(report.Profiles) > 0 || response.StatusCode != http.StatusBadRequest {
+		t.Errorf("got %s, and then %+v, %v", response.Status, report, err)
+	}
+}

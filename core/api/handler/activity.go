@@ -2,7 +2,6 @@ package handler
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -107,9 +106,7 @@ func (b Backend) clearCalls(w http.ResponseWriter, _ *http.Request) error {
 
 func (b Backend) changeActivity(w http.ResponseWriter, r *http.Request) error {
 	var change api.ActivityChange
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields() // A misspelt opt-out must not look done.
-	if err := decoder.Decode(&change); err != nil {
+	if err := decodeStrictly(r, &change); err != nil {
 		return badRequest(`the body is not JSON such as {"payloads": false, "retentionDays": 30}: %v`, err)
 	}
 	if err := activity.Change(b.Config, change); err != nil {

@@ -33,8 +33,8 @@ func (b Backend) profileRoutes(route router) {
 func editingProfiles[Body any](b Backend, edit func(name string, body Body) error) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var body Body
-		if err := decodeQuietly(r, &body); err != nil {
-			return err
+		if err := decodeStrictly(r, &body); err != nil {
+			return badRequest("the body is not the JSON object that this route takes: %v", err)
 		}
 		return b.afterProfileEdit(w, r, edit(r.PathValue("name"), body))
 	}
