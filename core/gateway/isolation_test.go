@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -264,7 +265,7 @@ func TestWhatAnInstanceSaysReachesOnlyItsOwnSession(t *testing.T) {
 }
 
 func TestAtTheCapTheLongestIdleInstanceGoes(t *testing.T) {
-	isolate(t, `"isolation":"client","maxInstances":2`, func(t *testing.T, r *rig) {
+	isolate(t, `"isolation":"client","maxInstances":2`, func(_ *testing.T, r *rig) {
 		answer := r.answerer()
 		call := func(client string) *exchange { return r.connect(client, "/mcp", stateless, `{}`).begin("") }
 		for _, client := range []string{"ada", "bob", "ada", "cy"} {
@@ -280,7 +281,7 @@ func TestAtTheCapTheLongestIdleInstanceGoes(t *testing.T) {
 }
 
 func TestDesertedSessionsMakeRoomFirst(t *testing.T) {
-	isolate(t, `"isolation":"session","maxInstances":2`, func(t *testing.T, r *rig) {
+	isolate(t, `"isolation":"session","maxInstances":2`, func(_ *testing.T, r *rig) {
 		answer, open := r.answerer(), r.connect("zed", "/mcp", handshake, `{}`)
 		answer(open.begin(""))
 		open.listen()
@@ -292,7 +293,7 @@ func TestDesertedSessionsMakeRoomFirst(t *testing.T) {
 }
 
 func TestARevokedClientsInstanceEnds(t *testing.T) {
-	isolate(t, `"isolation":"client"`, func(t *testing.T, r *rig) {
+	isolate(t, `"isolation":"client"`, func(_ *testing.T, r *rig) {
 		answer := r.answerer()
 		answer(r.connect("ada", "/mcp", stateless, `{}`).begin(""))
 		answer(r.connect("bob", "/mcp", handshake, `{}`).begin(""))
@@ -349,9 +350,45 @@ func TestAnEditorThatMovesLeavesItsOldProject(t *testing.T) {
 func TestAFolderCountsThoughItIsNotEncoded(t *testing.T) {
 	for _, name := range []string{"c++", "100%", "a;b"} {
 		folder := newFolder(t, name)
-		isolate(t, `"isolation":"project"`, func(t *testing.T, r *rig) {
+		isolate(t, `"isolation":"project"`, func(_ *testing.T, r *rig) {
 			r.answerer()(r.connect("zed", "/mcp?project="+filepath.ToSlash(folder), stateless, `{}`).begin(""))
 			r.wantInstances("#1 " + folder + " ready")
+		})
+	}
+}
+
+// A lock taken out of order would hang this, and an instance that is never ended would be left.
+func TestNothingIsLeftOfEditorsThatComeAndGoAtOnce(t *testing.T) {
+	folders := []string{newFolder(t, "shop"), newFolder(t, "blog"), newFolder(t, "notes")}
+	for _, isolation := range []string{"client", "session", "project"} {
+		script := fullServer(handshake)
+		script.Intercept = func(p *mcptest.Peer, request wire.Message) bool {
+			if request.Method == wire.CallTool {
+				p.Notify(wire.LogMessage, `{"level":"error","data":"x"}`)
+				p.Reply(request, `{"content":[]}`)
+			}
+			return request.Method == wire.CallTool
+		}
+		play(t, scripts{"a": script}, func(t *testing.T, r *rig) {
+			r.configure(map[string]string{"a": fmt.Sprintf(`"isolation":%q,"maxInstances":2`, isolation)})
+			var editors []*editor
+			for i := range 9 {
+				editors = append(editors, r.connect(fmt.Sprint("client", i%4), inProject(folders[i%3]), handshake, `{}`))
+			}
+			for i, e := range editors {
+				e.begin("")
+				e.request(wire.Subscribe, `{"uri":"doc://one"}`)
+				e.request(wire.ListResources, `{}`)
+				go func() { _ = r.servers.Get("a").Restart(t.Context()) }()
+				if i%2 == 0 {
+					e.send(http.MethodDelete, "")
+				}
+			}
+			r.gateway.Expel(func(c trust.Client) bool { return c.Name != "client1" })
+			time.Sleep(2 * time.Hour)
+			if r.wantInstances(); slices.ContainsFunc(script.Peers(), (*mcptest.Peer).Alive) {
+				t.Errorf("with %s, a process is left", isolation)
+			}
 		})
 	}
 }

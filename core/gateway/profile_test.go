@@ -164,7 +164,7 @@ func TestWhatIsOpenOnAServerEndsWhenItLeavesTheProfile(t *testing.T) {
 }
 
 func TestApprovalDoesNotPassACallThatTheProfileHasSinceExcluded(t *testing.T) {
-	inBothEras(t, func(t *testing.T, r *rig, era wire.Revision) {
+	inBothEras(t, func(_ *testing.T, r *rig, era wire.Revision) {
 		r.rule(`{"ask":["t"]}`)
 		wantAsleep := r.sleep()
 		for keys, code := range map[string]int{`"servers":["b"]`: wire.CodeUnavailable, `"excludeTools":["t"]`: mcp.INVALID_PARAMS} {

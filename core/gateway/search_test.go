@@ -131,7 +131,7 @@ func TestCallToolCarriesQuestionsUnderOneApproval(t *testing.T) {
 }
 
 func TestCallToolCannotSlipPastTheRules(t *testing.T) {
-	play(t, scripts{"a": mcptest.WithTools("t", "wipe")}, func(t *testing.T, r *rig) {
+	play(t, scripts{"a": mcptest.WithTools("t", "wipe")}, func(_ *testing.T, r *rig) {
 		r.rule(`{"deny":["wipe"],"secrets":["aws-keys"]}`)
 		r.bind(`"search":true`)
 		e, wantAsleep := r.connect("zed", "/mcp", handshake, capable), r.sleep()
