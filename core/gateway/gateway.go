@@ -45,6 +45,8 @@ type Gateway struct {
 	sessions sessionTable
 	parked   parkingLot
 	links    linkMemory
+	// memberLinks is links within each group.
+	memberLinks linkMemory
 
 	views    viewCache // of clients that are not bound
 	bindings atomic.Pointer[bindings]

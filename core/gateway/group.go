@@ -19,6 +19,9 @@ const memberStatePrefix = "patchbay-member-"
 // errResumed ends the turn of a retry, since the parked call that it takes up still has its own.
 var errResumed = errors.New("it went on with a parked call")
 
+// errOvertaken ends a turn whose member fell or left the group while the call waited for approval.
+var errOvertaken = errors.New("its member is no longer the one to take it")
+
 // grouping is the part of a target that a group has chosen. It is zero for a plain server.
 type grouping struct {
 	group *server.Server
@@ -54,10 +57,14 @@ func (x *exchange) relayToGroup(to target) (wire.Frame, error) {
 		if err == nil {
 			return x.markMember(frame, turn.Member), nil
 		}
-		if turn.End(err); !unsent {
+		switch turn.End(err); {
+		case errors.Is(err, errOvertaken):
+			route = to.group.Route(need)
+		case unsent:
+			failure = err
+		default:
 			return nil, err
 		}
-		failure = err
 	}
 }
 
@@ -69,6 +76,7 @@ func (x *exchange) need(to target) (need server.Need) {
 		need = server.Need{Kind: server.Prompts, Key: to.params.Get("name").Text()}
 	case wire.ReadResource:
 		need = server.Need{Kind: server.Resources, Key: to.params.Get("uri").Text()}
+		need.Linker = x.g.memberLinks.recall(linkIn(to.server, need.Key))
 	case wire.Complete:
 		if need = (server.Need{Kind: server.Templates, Key: ref.Get("uri").Text()}); ref.Get("type").Is("ref/prompt") {
 			need = server.Need{Kind: server.Prompts, Key: ref.Get("name").Text()}
@@ -76,6 +84,21 @@ func (x *exchange) need(to target) (need server.Need) {
 	}
 	need.Member, _ = unmarkMember(to.params)
 	return need
+}
+
+func linkIn(group *server.Server, uri string) string { return group.Name() + "\x00" + uri }
+
+// noteLinks has the links in a member's result lead back to it, since the others may not have what it has just made.
+func (g *Gateway) noteLinks(from *server.Server, result wire.Value) {
+	if from.Config().MemberOf == "" || !bytes.Contains(result, []byte(`"resource_link"`)) {
+		return
+	}
+	mapContent(result, func(block wire.Value) wire.Value {
+		if block.Get("type").Is("resource_link") {
+			g.memberLinks.note(linkIn(from.Front(), block.Get("uri").Text()), from.Name())
+		}
+		return block
+	})
 }
 
 // markMember has an answer that asks for input name the member that waits for it.

@@ -44,11 +44,11 @@ func (r *rig) wantRotation(text string) {
 	r.t.Helper()
 	synctest.Wait()
 	status := r.servers.Get("g").Status()
-	got := string(status.State)
+	words := []string{string(status.State)}
 	for _, member := range status.Group.Members {
-		got += " " + string(member.Rotation)
+		words = append(words, string(member.Rotation))
 	}
-	if got != text {
+	if got := strings.Join(words, " "); got != text {
 		r.t.Fatalf("the group is %q, want %q", got, text)
 	}
 }
@@ -62,7 +62,7 @@ func (r *rig) stopGroup() {
 // failing makes a script exit at its greeting while the flag is set.
 func failing(script *mcptest.Script) *atomic.Bool {
 	broken := new(atomic.Bool)
-	script.Intercept = func(peer *mcptest.Peer, message wire.Message) bool {
+	script.Intercept = func(peer *mcptest.Peer, _ wire.Message) bool {
 		if broken.Load() {
 			peer.Exit(1)
 		}
@@ -252,7 +252,7 @@ func TestARetryWithInputReturnsToTheMemberThatAsked(t *testing.T) {
 }
 
 func TestTasksAndSubscriptionsStayWithTheirMember(t *testing.T) {
-	play(t, twins(handshake), func(t *testing.T, r *rig) {
+	play(t, twins(handshake), func(_ *testing.T, r *rig) {
 		r.group(map[string]string{"g": `"strategy":"round-robin"`})
 		e, names := r.connect("zed", "/mcp", handshake, capable), map[string]string{}
 		for _, member := range []string{"a", "b"} {
@@ -274,7 +274,7 @@ func TestTasksAndSubscriptionsStayWithTheirMember(t *testing.T) {
 }
 
 func TestTheLeastBusyMemberTakesTheCall(t *testing.T) {
-	play(t, twins(handshake), func(t *testing.T, r *rig) {
+	play(t, twins(handshake), func(_ *testing.T, r *rig) {
 		r.group(map[string]string{"g": `"strategy":"Fewest calls in flight"`})
 		e := r.connect("zed", "/mcp", stateless, capable)
 		slow := e.call("g__t")

@@ -51,6 +51,9 @@ func (x *exchange) relay(to target) (wire.Frame, error) {
 	if err := x.clear(to); err != nil {
 		return nil, err
 	}
+	if x.clearance.isApproved() && !to.turn.Stands() {
+		return nil, errOvertaken
+	}
 	if to.group != nil {
 		_, to.params = unmarkMember(to.params)
 	}
@@ -250,9 +253,10 @@ func (x *exchange) deliver(f *flight, event upstream.Event) wire.Frame {
 		}
 		result = event.Task.Relabel(result)
 	}
+	x.g.noteLinks(f.server, result)
 	// The links of a server with no resources, such as to web pages, are not read through MCP.
 	if x.server == nil && f.lease.Hello().Capability("resources") != nil {
-		result = x.exposeURIs(f.front(), result)
+		result = x.exposeURIs(f.server.Front(), result)
 	}
 	if result = x.resultForEditor(f.lease.Hello().Revision, result); result.Same(response.Result) {
 		return response.FrameWithID(x.request.ID)

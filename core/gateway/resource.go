@@ -220,11 +220,22 @@ func (m *linkMemory) claim(uri, owner string) bool {
 	if other := m.recallLocked(uri); other != "" && other != owner {
 		return false
 	}
+	m.noteLocked(uri, owner)
+	return true
+}
+
+// note is claim for an owner that takes the place of any other.
+func (m *linkMemory) note(uri, owner string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.noteLocked(uri, owner)
+}
+
+func (m *linkMemory) noteLocked(uri, owner string) {
 	if m.newer == nil || len(m.newer) == maxLinks {
 		m.older, m.newer = m.newer, map[string]string{}
 	}
 	if len(uri) <= maxTopicLength {
 		m.newer[uri] = owner
 	}
-	return true
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"patchbay/core/api"
 	"patchbay/core/upstream"
 )
 
@@ -17,6 +18,8 @@ type Need struct {
 	Key  string
 	// Member, if set, began what the request goes on with, and no other will do.
 	Member string
+	// Linker, if set, gave out the resource's URI, and so is asked first.
+	Linker string
 }
 
 // Route is one request's way through a group, on which each member is tried at most once.
@@ -32,6 +35,7 @@ type Turn struct {
 	Member *Server
 	group  *group
 	seat   *seat
+	wasOut bool
 	ended  bool // guarded by the group's mutex
 }
 
@@ -49,20 +53,56 @@ func (r *Route) Next() (*Turn, error) {
 	if r.stops != g.stops || g.refusal != nil {
 		return nil, cmp.Or(g.refusal, ErrStopped)
 	}
-	seats := slices.DeleteFunc(r.ableLocked(), func(s *seat) bool { return s.isBarred() || slices.Contains(r.tried, s) })
+	seats := r.openLocked()
 	if len(seats) == 0 {
 		return nil, r.deadEnd()
 	}
-	if slices.ContainsFunc(seats, func(s *seat) bool { return !s.out }) {
-		seats = slices.DeleteFunc(seats, func(s *seat) bool { return s.out })
-	}
+	best := r.rank(slices.MinFunc(seats, func(a, b *seat) int { return cmp.Compare(r.rank(a), r.rank(b)) }))
+	seats = slices.DeleteFunc(seats, func(s *seat) bool { return r.rank(s) > best })
 	chosen := seats[0]
-	if r.need.Member == "" {
+	if r.need.Member == "" && best != linker {
 		chosen = choose(g.server.Config().Group.Strategy, seats)
 	}
 	chosen.inFlight++
 	r.tried = append(r.tried, chosen)
-	return &Turn{Member: chosen.member, group: g, seat: chosen}, nil
+	return &Turn{Member: chosen.member, group: g, seat: chosen, wasOut: chosen.out}, nil
+}
+
+// rank orders the members that could take a request. The strategy chooses among the first.
+type rank int
+
+const (
+	linker rank = iota
+	inRotation
+	// awaitingTrial runs, so a call need not sit out a backoff or a start.
+	awaitingTrial
+	down
+)
+
+// rank goes by what the group has seen, which does not change under its mutex.
+func (r *Route) rank(s *seat) rank {
+	switch {
+	case r.need.Linker == s.member.name:
+		return linker
+	case !s.out:
+		return inRotation
+	case s.seen.State == api.Ready:
+		return awaitingTrial
+	default:
+		return down
+	}
+}
+
+// openLocked returns the members that may still be tried. One that has never
+// been listed may have anything, and comes after those that are known to.
+func (r *Route) openLocked() []*seat {
+	isClosed := func(s *seat) bool { return s.isBarred() || slices.Contains(r.tried, s) }
+	if seats := slices.DeleteFunc(r.ableLocked(), isClosed); len(seats) > 0 || r.need.Member != "" {
+		return seats
+	}
+	return slices.DeleteFunc(slices.Clone(r.group.seats), func(s *seat) bool {
+		return isClosed(s) || s.member.Catalog() != nil || r.need.Kind == Tools && s.member.Hides(r.need.Key)
+	})
 }
 
 // ableLocked returns the members that list what is needed or, if none does, all that might have it.
@@ -92,6 +132,17 @@ func (r *Route) deadEnd() *Failure {
 		return &Failure{Message: fmt.Sprintf("the member %.80q, which began this call, cannot go on with it", r.need.Member), Hint: "Make the call afresh."}
 	}
 	return &Failure{Message: "none of its members can take this call", Hint: "`patchbay status` says why."}
+}
+
+// Stands is for a turn that has waited. It reports false if the member has since
+// fallen or left the group, and true for nil.
+func (t *Turn) Stands() bool {
+	if t == nil {
+		return true
+	}
+	t.group.mu.Lock()
+	defer t.group.mu.Unlock()
+	return slices.Contains(t.group.seats, t.seat) && !t.seat.isBarred() && (t.wasOut || !t.seat.out)
 }
 
 // End is told how the request went, as Lease.Release is. It does nothing for nil, or a second time.
