@@ -211,11 +211,11 @@ func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced boo
 	server := l.run.instance.server
 	server.checking.Lock()
 	defer server.checking.Unlock()
-	if kind == Tools && !bytes.Equal(list.Result, l.admitted) {
+	if kind == Tools && (!bytes.Equal(list.Result, l.admitted) || !bytes.Equal(list.Result, server.admitted)) {
 		if !server.admitTools(l.run, list) {
 			return
 		}
-		l.admitted = list.Result
+		l.admitted, server.admitted = list.Result, list.Result
 	}
 	old, catalog := server.catalog.Load(), &Catalog{Hello: conn.Hello()}
 	for _, each := range Kinds {

@@ -12,6 +12,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/wait"
+	"patchbay/core/wire"
 )
 
 // Server is one entry of the config.
@@ -32,6 +33,8 @@ type Server struct {
 	// is taken before mu. Drift changes under both, and is read under either.
 	checking sync.Mutex
 	drift    *api.Drift
+	// admitted is the list of tools that drift speaks of, whichever instance gave it.
+	admitted wire.Value
 
 	// mu guards the rest, and all instances.
 	mu sync.Mutex
