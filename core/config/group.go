@@ -13,6 +13,7 @@ import (
 const (
 	groupsKey  = "groups"
 	membersKey = "members"
+	weightsKey = "weights"
 
 	maxGroups = 1000
 	maxWeight = 1000
@@ -60,6 +61,7 @@ type roster struct {
 
 var groupKeys = map[string]func(*groupReader, jsonc.Member){
 	membersKey:      (*groupReader).members,
+	weightsKey:      func(*groupReader, jsonc.Member) {}, // They are read after the members.
 	"strategy":      (*groupReader).strategy,
 	"minHealthy":    (*groupReader).minHealthy,
 	disabledKey:     (*groupReader).asInServer,
@@ -137,6 +139,7 @@ func readGroup(doc *jsonc.Document, entry jsonc.Member, known *roster) Server {
 			r.warnUnknown(setting, maps.Keys(groupKeys))
 		}
 	}
+	r.weights(entry.Value.Get(weightsKey))
 	r.policy(entry.Value)
 	r.checkSizes(entry)
 	r.server.Problem, r.server.Warnings = r.problem, r.warnings
@@ -225,9 +228,27 @@ func (r *groupReader) weight(member jsonc.Node) int {
 	if !isSet(member.Get("weight")) {
 		return 1
 	}
-	weight, ok := wholeNumber(member.Get("weight"))
+	return r.checkWeight(member.Get("weight"))
+}
+
+// weights reads the other way to write them, which has the last word.
+func (r *groupReader) weights(byName jsonc.Node) {
+	if isSet(byName) && byName.Kind() != jsonc.Object {
+		r.fail(byName, `"weights" must be an object`, `Write it as {"a": 3, "b": 1}.`)
+	}
+	for weight := range byName.Members() {
+		if i := slices.IndexFunc(r.group.Members, named(weight.Name)); i >= 0 {
+			r.group.Members[i].Weight = r.checkWeight(weight.Value)
+		} else {
+			r.warn(weight.Key, quote(weight.Name)+" has a weight, but is no member", `Add it to "members", or correct its name.`)
+		}
+	}
+}
+
+func (r *groupReader) checkWeight(written jsonc.Node) int {
+	weight, ok := wholeNumber(written)
 	if !ok || weight < 1 || weight > maxWeight {
-		r.fail(member.Get("weight"), `"weight" must be a whole number from 1 to 1,000`, "Correct it, or leave it out.")
+		r.fail(written, `"weight" must be a whole number from 1 to 1,000`, "Correct it, or leave it out.")
 		return 1
 	}
 	return weight

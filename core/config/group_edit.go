@@ -104,10 +104,8 @@ func changeGroup(doc *jsonc.Document, name string, change api.GroupChange) (*jso
 		return nil, fmt.Errorf("%w %s", ErrNoGroup, quote(name))
 	}
 	keys, err := changedGroupKeys(doc.Root().Get(groupsKey).Get(name), before.findGroup(name).Group, change)
-	for _, key := range keys {
-		if err == nil {
-			doc, err = put(doc, []string{groupsKey, name, key.Name}, key.Value)
-		}
+	if err == nil {
+		doc, err = putInGroup(doc, name, keys)
 	}
 	if err != nil {
 		return nil, err
@@ -121,12 +119,21 @@ func changeGroup(doc *jsonc.Document, name string, change api.GroupChange) (*jso
 	return doc, nil
 }
 
+func putInGroup(doc *jsonc.Document, name string, keys []Key) (_ *jsonc.Document, err error) {
+	for _, key := range keys {
+		if doc, err = put(doc, []string{groupsKey, name, key.Name}, key.Value); err != nil {
+			return nil, err
+		}
+	}
+	return doc, nil
+}
+
 // changedGroupKeys leaves out what stays, which so keeps its spelling and its comments.
 func changedGroupKeys(entry jsonc.Node, old *Group, change api.GroupChange) (keys []Key, err error) {
 	written := writtenMembers(entry)
 	members, err := changeMembers(slices.Clone(written), change)
 	if !slices.Equal(members, written) {
-		keys = append(keys, Key{membersKey, spellMembers(members)})
+		keys = append(keys, memberKeys(members)...)
 	}
 	if change.Strategy != "" && (change.Strategy != old.Strategy || !isStrategy(entry.Get("strategy"))) {
 		keys = append(keys, Key{"strategy", change.Strategy})
@@ -149,8 +156,12 @@ func isStrategy(n jsonc.Node) bool {
 // writtenMembers includes those that are no server, so that an edit drops none unasked.
 func writtenMembers(entry jsonc.Node) (members []api.Member) {
 	for element := range entry.Get(membersKey).Elements() {
-		weight, _ := wholeNumber(element.Get("weight"))
-		members = append(members, api.Member{Name: memberName(element).Text(), Weight: weight})
+		name := memberName(element).Text()
+		weight, apart := wholeNumber(entry.Get(weightsKey).Get(name))
+		if !apart {
+			weight, _ = wholeNumber(element.Get("weight"))
+		}
+		members = append(members, api.Member{Name: name, Weight: weight})
 	}
 	return members
 }
@@ -179,13 +190,13 @@ func changeMembers(members []api.Member, change api.GroupChange) ([]api.Member, 
 	return members, nil
 }
 
-// spellMembers writes a name alone where that says it all.
-func spellMembers(members []api.Member) []any {
+// memberKeys writes each weight with its member, and a name alone where that says it all.
+func memberKeys(members []api.Member) []Key {
 	spelled := make([]any, len(members))
 	for i, member := range members {
 		if spelled[i] = member; member.Weight == 0 || member.Weight == 1 {
 			spelled[i] = member.Name
 		}
 	}
-	return spelled
+	return []Key{{membersKey, spelled}, {weightsKey, nil}}
 }

@@ -28,7 +28,7 @@ func dropFromGroups(doc *jsonc.Document, server string) (_ *jsonc.Document, err 
 				Hint:    "Lower its minHealthy first, or give it another member.",
 			}
 		}
-		if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(left)); err != nil {
+		if doc, err = putInGroup(doc, entry.Name, memberKeys(left)); err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +40,7 @@ func renameInGroups(doc *jsonc.Document, from, to string) (_ *jsonc.Document, er
 		members := writtenMembers(entry.Value)
 		if i := slices.IndexFunc(members, named(from)); i >= 0 {
 			members[i].Name = to
-			if doc, err = put(doc, []string{groupsKey, entry.Name, membersKey}, spellMembers(members)); err != nil {
+			if doc, err = putInGroup(doc, entry.Name, memberKeys(members)); err != nil {
 				return nil, err
 			}
 		}

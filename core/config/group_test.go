@@ -22,6 +22,8 @@ func TestABadGroupFailsAlone(t *testing.T) {
 		`{"members": []}`:                                `no "members"`,
 		`{"members": "a"}`:                               "must be",
 		`["a"]`:                                          "must be",
+		`{"members": ["a"], "weights": [2]}`:             "must be an object",
+		`{"members": ["a"], "weights": {"a": 0}}`:        `"weight"`,
 		`{"members": [7]}`:                               "a server's name",
 		`{"members": [{"name": "a", "weight": 0}]}`:      `"weight"`,
 		`{"members": ["a"], "strategy": "random"}`:       `"strategy"`,
@@ -73,6 +75,26 @@ func TestEditsKeepGroupsValid(t *testing.T) {
 		}
 		if !strings.Contains(got, step.want) {
 			t.Errorf("got %s, want %s", got, step.want)
+		}
+	}
+}
+
+func TestWeightsMayStandApartAndSurviveEdits(t *testing.T) {
+	text := withGroups(`"g": {"weights": {"b": 3}, "members": ["a", "b"], "strategy": "weighted"}`)
+	for want, do := range map[string]change{
+		"[{a 1} {b 3}]": switching("c", true),
+		"[{a 1} {z 3}]": func(doc *jsonc.Document) (*jsonc.Document, error) { return renameEntry(doc, "b", "z") },
+		"[{a 1}]":       removing("b"),
+		"[{a 1} {b 2}]": func(doc *jsonc.Document) (*jsonc.Document, error) {
+			return changeGroup(doc, "g", api.GroupChange{AddMembers: []api.Member{{Name: "b", Weight: 2}}})
+		},
+	} {
+		data, err := rewrite([]byte(text), do)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if group := mustParse(t, string(data)).Groups[0]; fmt.Sprint(group.Group.Members) != want || len(group.Warnings) > 0 {
+			t.Errorf("got %v with the warnings %v, want %s", group.Group.Members, group.Warnings, want)
 		}
 	}
 }
