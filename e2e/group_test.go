@@ -139,3 +139,28 @@ func TestACallThatCannotReachARemoteMemberMovesOn(t *testing.T) {
 		t.Errorf("the group's filter lets %v through", names)
 	}
 }
+
+func TestCommandsSayWhatIsAGroupsAndWhatItsMembers(t *testing.T) {
+	home := harness.NewHome(t, harness.Config{})
+	home.Start("serve")
+	home.Run("add", "a", "--", harness.Node(t), harness.Path(t, "e2e/testdata/member.mjs"))
+	home.Run("group", "add", "pool", "a")
+	home.Run("start", "pool")
+	if stats, err := home.API.Stats(harness.Context(t), "pool"); err != nil || stats.StartedAt.IsZero() {
+		t.Errorf("the group's figures are %+v, %v", stats, err)
+	}
+	home.WriteConfigText(`{"listen": "127.0.0.1:0", "mcpServers": {"a": {"args": 3}}, "groups": {"pool": {"members": ["a"], "policy": {"deny": ["work"]}}}}`)
+	_, err := home.API.Reload(harness.Context(t))
+	harness.Check(t, err)
+	for command, want := range map[[2]string]string{
+		{"accept", "pool"}: "one of its members: a", {"login", "pool"}: "is a group", {"accept", "a"}: "cannot be checked",
+		{"approve", ""}: "is empty", {"start", ""}: "is empty",
+	} {
+		if got := home.Try(command[:]...).Stderr; !strings.Contains(got, want) {
+			t.Errorf("%q says %q, want %q", command, got, want)
+		}
+	}
+	if got := home.Run("rules", "a"); !strings.Contains(got, `Its group: {"deny"`) {
+		t.Errorf("the member's rules are\n%s", got)
+	}
+}

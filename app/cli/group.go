@@ -91,6 +91,21 @@ func (e *env) listGroups(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
+// groupRules returns nil for a server that is in no group.
+func (e *env) groupRules(server string) (*api.Policy, error) {
+	cfg, err := e.configFile().Load()
+	if err != nil {
+		return nil, err
+	}
+	var rules *api.Policy
+	for _, group := range cfg.Groups {
+		if slices.ContainsFunc(group.Group.Members, func(m api.Member) bool { return m.Name == server }) {
+			rules = new(group.OwnPolicy.Describe())
+		}
+	}
+	return rules, nil
+}
+
 func spellMember(member api.GroupMember) string {
 	text := member.Name
 	if member.Weight > 1 {

@@ -18,6 +18,8 @@ type rulesReport struct {
 	TopLevel api.Policy    `json:"topLevel"`
 	Server   *api.Policy   `json:"server,omitempty"`
 	Verdicts *api.Verdicts `json:"verdicts,omitempty"`
+	// Group has the rules of the group that the server is in.
+	Group *api.Policy `json:"group,omitempty"`
 }
 
 func (e *env) rulesCommand() *cobra.Command {
@@ -88,6 +90,9 @@ func (e *env) readRules(cmd *cobra.Command, server string) (report rulesReport, 
 		return report, err
 	}
 	report.Server = new(own.Describe())
+	if report.Group, err = e.groupRules(server); err != nil {
+		return report, err
+	}
 	verdicts, err := e.client.Verdicts(cmd.Context(), server)
 	if errors.Is(err, client.ErrNotRunning) {
 		return report, nil
@@ -100,6 +105,9 @@ func printRules(cmd *cobra.Command, report rulesReport) {
 	printPolicy(cmd, "Top level", report.TopLevel)
 	if report.Server == nil {
 		return
+	}
+	if report.Group != nil {
+		printPolicy(cmd, "Its group", *report.Group)
 	}
 	printPolicy(cmd, "This server", *report.Server)
 	if report.Verdicts == nil {

@@ -220,6 +220,13 @@ func TestStatsKeepTheLatestLatencies(t *testing.T) {
 	equal(t, "ends", []api.Latency{stats.Latencies[0], stats.Latencies[59]}, []api.Latency{{Duration: 40}, {Duration: 99, Failed: true}})
 }
 
+func TestAGroupsCallCountsForItsMemberToo(t *testing.T) {
+	r := open(t, plain)
+	r.Record(&api.Call{Server: "g", Member: "a", Outcome: api.CallOK}, nil, nil)
+	r.Record(&api.Call{Server: "g", Member: "b", Outcome: api.CallTimeout}, nil, nil)
+	equal(t, "counts", []int64{r.Stats("g").Calls, r.Stats("a").Calls, r.Stats("a").Errors, r.Stats("b").Errors}, []int64{2, 1, 0, 1})
+}
+
 func TestExportsKeepTextAsText(t *testing.T) {
 	r := open(t, keeping)
 	cells := map[string]string{

@@ -30,16 +30,22 @@ func (f *figures) count(calls []api.CallDetail) {
 		if call.Outcome == api.CallInputRequired {
 			continue
 		}
-		t := f.servers[call.Server]
-		if t == nil {
-			t = new(tally)
-			f.servers[call.Server] = t
+		if f.countLocked(call.Server, call); call.Member != "" {
+			f.countLocked(call.Member, call)
 		}
-		failed := call.Outcome.Failed()
-		t.latest[t.calls%api.MaxLatencies] = api.Latency{Time: call.Time, Duration: call.Duration, Failed: failed}
-		if t.calls++; failed {
-			t.errors++
-		}
+	}
+}
+
+func (f *figures) countLocked(server string, call *api.CallDetail) {
+	t := f.servers[server]
+	if t == nil {
+		t = new(tally)
+		f.servers[server] = t
+	}
+	failed := call.Outcome.Failed()
+	t.latest[t.calls%api.MaxLatencies] = api.Latency{Time: call.Time, Duration: call.Duration, Failed: failed}
+	if t.calls++; failed {
+		t.errors++
 	}
 }
 

@@ -2,7 +2,7 @@ package server
 
 import "time"
 
-// Usage is what all instances of a server take of the machine.
+// Usage is what all instances of a server, or of a group's members, take of the machine.
 type Usage struct {
 	// ReadySince is zero unless the server is ready.
 	ReadySince time.Time
@@ -12,6 +12,13 @@ type Usage struct {
 
 // Usage asks the system each time, so it is not for the call path.
 func (s *Server) Usage() (usage Usage) {
+	for _, member := range s.Members() {
+		member.addUsage(&usage)
+	}
+	return usage
+}
+
+func (s *Server) addUsage(usage *Usage) {
 	var residents []func() uint64
 	s.mu.Lock()
 	for in := range s.instancesLocked {
@@ -27,5 +34,4 @@ func (s *Server) Usage() (usage Usage) {
 	for _, resident := range residents {
 		usage.ResidentBytes += resident()
 	}
-	return usage
 }

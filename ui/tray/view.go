@@ -110,15 +110,16 @@ func (s state) notices() []row {
 }
 
 func (s state) headline() string {
-	switch all := len(s.status.Servers); {
+	servers := slices.DeleteFunc(slices.Clone(s.status.Servers), func(w api.Server) bool { return w.Group != nil })
+	switch all := len(servers); {
 	case !s.connected:
 		return "Waiting for the gateway…"
 	case all == 0:
 		return "No servers yet"
 	case all == 1:
-		return "1 server" + running(s.status.Servers)
+		return "1 server" + running(servers)
 	default:
-		return fmt.Sprintf("%d servers%s", all, running(s.status.Servers))
+		return fmt.Sprintf("%d servers%s", all, running(servers))
 	}
 }
 

@@ -43,6 +43,12 @@ func TestView(t *testing.T) {
 		"no servers": {up(), allWell, "No servers yet"},
 		"all well":   {up(in(api.Ready, "b"), in(api.Cold, "a")), allWell, "2 servers · 1 running|b — Running|a — Sleeping"},
 		"starting":   {up(in(api.Initializing, "db")), busy, "1 server|db — Starting…"},
+		"a group is no further server": {
+			up(
+				api.Server{Name: "a", Enabled: true, State: api.Ready, MemberOf: "g"},
+				api.Server{Name: "g", Enabled: true, State: api.Ready, Group: &api.Group{Healthy: 1, Members: make([]api.GroupMember, 1)}},
+			), allWell, "1 server · 1 running|a (in g) — Running|g — Running · 1 of 1 healthy",
+		},
 		"failed while another starts": {
 			up(in(api.Initializing, "a"), dead("db", api.StartFailed)), needsAttention,
 			"2 servers|⚠ See why db failed…|a — Starting…|db — Failed: it broke",

@@ -169,6 +169,10 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 }
 
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
+	// An empty segment would lead to another route, or to none.
+	if path, _, _ := strings.Cut(r.path, "?"); strings.Contains(path+"/", "//") {
+		return nil, &api.Error{Status: http.StatusBadRequest, Message: "the name or id is empty"}
+	}
 	resp, err := c.send(ctx, r)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		resp, err = c.send(ctx, r) // It has just moved to another address, or quit.

@@ -13,7 +13,7 @@ func (b Backend) driftRoutes(route router) {
 }
 
 func (b Backend) review(w http.ResponseWriter, r *http.Request) error {
-	s, err := b.find(r.PathValue("name"))
+	s, err := b.findServer(r.PathValue("name"), "pinned tools")
 	if err != nil {
 		return err
 	}
@@ -21,12 +21,18 @@ func (b Backend) review(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the pinned tools of %q: %w", s.Name(), err)
 	}
+	if problem := s.Config().Problem; problem != nil && review.ID == "" {
+		return &api.Error{
+			Status: http.StatusConflict, Hint: s.Clean(problem.Hint),
+			Message: fmt.Sprintf("the tools of %q cannot be checked: %s", s.Name(), s.Clean(problem.Error())),
+		}
+	}
 	writeJSON(w, http.StatusOK, review)
 	return nil
 }
 
 func (b Backend) acceptDrift(w http.ResponseWriter, r *http.Request) error {
-	s, err := b.find(r.PathValue("name"))
+	s, err := b.findServer(r.PathValue("name"), "pinned tools")
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,13 @@ package handler
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/server"
 )
 
 // A group is shown, started, switched and removed under /servers.
@@ -32,4 +35,21 @@ func (b Backend) editingGroup(status int, edit func(name string, change api.Grou
 		}
 		return b.describe(w, status, cmp.Or(change.Name, name))
 	}
+}
+
+// findServer is find for something that a group has only in its members.
+func (b Backend) findServer(name, lacked string) (*server.Server, error) {
+	s, err := b.find(name)
+	if err != nil || !s.IsGroup() {
+		return s, err
+	}
+	refusal := &api.Error{Status: http.StatusConflict, Message: fmt.Sprintf("%q is a group, and has no %s of its own", name, lacked)}
+	var members []string
+	for _, member := range s.Members() {
+		members = append(members, member.Name())
+	}
+	if members != nil {
+		refusal.Hint = "Name one of its members: " + strings.Join(members, ", ") + "."
+	}
+	return nil, refusal
 }

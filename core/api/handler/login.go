@@ -23,7 +23,7 @@ func (b Backend) beginLogin(w http.ResponseWriter, r *http.Request) error {
 	if err := json.NewDecoder(r.Body).Decode(&options); err != nil && !errors.Is(err, io.EOF) {
 		return badRequest("the body is not login options as JSON: %v", err)
 	}
-	s, err := b.find(r.PathValue("name"))
+	s, err := b.findServer(r.PathValue("name"), "login")
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (b Backend) awaitLogin(w http.ResponseWriter, r *http.Request) error {
 // logout also serves an entry that is gone or broken, whose login would otherwise stay for good.
 func (b Backend) logout(w http.ResponseWriter, r *http.Request) error {
 	name := r.PathValue("name")
-	s, unknown := b.find(name)
+	s, unknown := b.findServer(name, "login")
 	reached := b.reached(r.Context(), name)
 	// A client that leaves must not keep deleted tokens from being revoked.
 	outcome, err := b.Remotes.Logout(context.WithoutCancel(r.Context()), name, reached)
