@@ -142,7 +142,7 @@ func (e *examination) checkRecords() {
 	case err != nil:
 		e.find("clients", Fault, err.Error(), "")
 	case len(clients) == 0:
-		e.find("clients", Warning, "no editor has a token yet", "Make one with `patchbay token NAME`.")
+		e.find("clients", Warning, "no editor has a token yet", "Run `patchbay connect EDITOR`, or for another client `patchbay token NAME`.")
 	default:
 		e.find("clients", OK, strings.Join(clients, ", "), "")
 	}
