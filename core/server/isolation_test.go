@@ -173,10 +173,7 @@ func TestAServerThatNeedsARealProjectIsLearnedFromTheFirstEditor(t *testing.T) {
 }
 
 func TestAStartThatOnlyLearnsDoesNotStayBesideAnInstance(t *testing.T) {
-	for name, then := range map[string]func(*rig) error{
-		"learned": func(*rig) error { time.Sleep(5 * time.Second); return nil },
-		"restart": func(r *rig) error { return r.set.Get("a").Restart(r.t.Context()) },
-	} {
+	for name, restart := range map[string]bool{"learned": false, "restart": true} {
 		t.Run(name, func(t *testing.T) {
 			play(t, new(moods).script(), func(t *testing.T, r *rig) {
 				var launches atomic.Int32
@@ -189,10 +186,12 @@ func TestAStartThatOnlyLearnsDoesNotStayBesideAnInstance(t *testing.T) {
 				r.reopen()
 				r.configure(perClient)
 				r.use("ada")
-				if err := then(r); err != nil {
-					t.Fatal(err)
+				if restart {
+					if err := r.set.Get("a").Restart(t.Context()); err != nil {
+						t.Fatal(err)
+					}
 				}
-				time.Sleep(2 * time.Second)
+				time.Sleep(5 * time.Second)
 				r.wantAlive(1, 1)
 			})
 		})

@@ -65,7 +65,7 @@ func (r *run) stopIfIdle(conn *upstream.Conn) time.Duration {
 		in.stopLocked(api.WhenIdle)
 		return 0
 	}
-	if r.why == inBackground && len(r.clients) == 0 || r.onlyLearns() {
+	if r.isUncalledLocked() {
 		limit = min(cmp.Or(limit, learnedIdle), learnedIdle)
 	}
 	if r.leases > 0 || len(in.topics) > 0 || conn.HasLiveTask() {
@@ -80,6 +80,11 @@ func (r *run) stopIfIdle(conn *upstream.Conn) time.Duration {
 	}
 	in.stopLocked(api.WhenIdle)
 	return 0
+}
+
+// isUncalledLocked holds for a run that was started to be learned, and has had no call since.
+func (r *run) isUncalledLocked() bool {
+	return r.why == inBackground && len(r.clients) == 0 || r.onlyLearns()
 }
 
 // onlyLearns holds for the shared instance of an isolated server, which no call reaches.
