@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package e2e_test
 
 import (
 	"context"
@@ -19,6 +19,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"patchbay/core/api"
 	"patchbay/e2e/harness"
 )
 
@@ -163,4 +164,25 @@ func TestCommandsSayWhatIsAGroupsAndWhatItsMembers(t *testing.T) {
 	if got := home.Run("rules", "a"); !strings.Contains(got, `Its group: {"deny"`) {
 		t.Errorf("the member's rules are\n%s", got)
 	}
+}
+
+func TestAMembersRulesShowInItsGroupAndItsAllowancesWithIt(t *testing.T) {
+	ledger := filepath.Join(t.TempDir(), "ledger")
+	home := harness.Serve(t, harness.Config{Servers: harness.Servers{"a": {
+		Command: harness.Node(t), Args: []string{harness.Path(t, "e2e/testdata/member.mjs")}, Protocol: "legacy",
+		Env: map[string]string{"NAME": "a", "LEDGER": ledger},
+	}}})
+	home.Run("group", "add", "pool", "a")
+	_, err := home.API.SetPolicy(harness.Context(t), "a", api.Policy{Rules: api.Rules{Ask: []string{"work"}}})
+	harness.Check(t, err)
+	home.Run("start", "pool")
+	wantText(t, home.Run("rules", "pool"), "member a ask: work")
+
+	call := home.Start("call", "pool", "work", "job=1")
+	harness.WaitFor(t, "the held call", func() bool { return len(home.Status().Approvals) == 1 })
+	home.Run("approve", home.Status().Approvals[0].ID, "--hour")
+	call.Wait()
+	wantText(t, home.Run("rules", "a"), "may call work unasked until")
+	home.Run("rules", "a", "--ask-again")
+	wantText(t, home.Run("rules", "pool", "--json"), `"allowances":[]`)
 }

@@ -46,7 +46,7 @@ func (x *exchange) seekApproval(to target) (err error) {
 func (x *exchange) grants() *policy.Grants { return &x.g.options.Inbox.Grants }
 
 func (x *exchange) grant(to target) policy.Grant {
-	return policy.Grant{Client: x.client, Server: to.front().Name(), Tool: x.clearance.call.Tool}
+	return policy.Grant{Client: x.client, Server: to.server.Front().Name(), Tool: x.clearance.call.Tool}
 }
 
 // grantForRetry goes by the arguments' bytes: two texts that one parser finds equal may differ for another.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"patchbay/core/api"
@@ -52,4 +53,26 @@ func (b Backend) findServer(name, lacked string) (*server.Server, error) {
 		refusal.Hint = "Name one of its members: " + strings.Join(members, ", ") + "."
 	}
 	return nil, refusal
+}
+
+// withMembers returns the strictest ruling that a call of a group's tool can meet.
+func withMembers(ruling api.Ruling, group *server.Server, name string) api.Ruling {
+	for _, member := range group.Members() {
+		tool, offered := member.Catalog().List(server.Tools).Find(name)
+		if !offered {
+			continue
+		}
+		if own := rulingOn(member, tool); strictness(own) > strictness(ruling) {
+			own.Rule = "member " + member.Name() + " " + own.Rule
+			ruling = own
+		}
+	}
+	return ruling
+}
+
+func strictness(ruling api.Ruling) int {
+	if !ruling.Enforced {
+		return 0
+	}
+	return slices.Index(api.RuleVerdicts, ruling.Verdict)
 }

@@ -66,12 +66,11 @@ func (b Backend) verdicts(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	rules, whole := s.Config().Policy, s.WholeCatalog()
-	verdicts := api.Verdicts{Known: whole != nil, Tools: []api.ToolVerdict{}, Digest: rules.Digest(), Allowances: b.Inbox.Grants.Allowances(s.Name())}
+	verdicts := api.Verdicts{Known: whole != nil, Tools: []api.ToolVerdict{}, Digest: rules.Digest(), Allowances: b.Inbox.Grants.Allowances(s.Front().Name())}
 	for _, tool := range whole.List(server.Tools).Items {
-		finding := rules.Judge(rulebook.Call{Tool: tool.Key, Definition: tool.Raw})
-		ruling := finding.Binding
-		if ruling.Verdict == api.Allow {
-			ruling = finding.Strictest
+		ruling := rulingOn(s, tool)
+		if s.IsGroup() {
+			ruling = withMembers(ruling, s, tool.Key)
 		}
 		verdicts.Tools = append(verdicts.Tools, api.ToolVerdict{Tool: tool.Key, ReadOnly: rulebook.IsReadOnly(tool.Raw), Ruling: ruling})
 	}
@@ -79,10 +78,18 @@ func (b Backend) verdicts(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+func rulingOn(s *server.Server, tool server.Item) api.Ruling {
+	finding := s.Config().Policy.Judge(rulebook.Call{Tool: tool.Key, Definition: tool.Raw})
+	if finding.Binding.Verdict == api.Allow {
+		return finding.Strictest
+	}
+	return finding.Binding
+}
+
 func (b Backend) endAllowances(w http.ResponseWriter, r *http.Request) error {
 	s, err := b.find(r.PathValue("name"))
 	if err == nil {
-		b.Inbox.EndGrants(func(grant policy.Grant) bool { return grant.Server == s.Name() })
+		b.Inbox.EndGrants(func(grant policy.Grant) bool { return grant.Server == s.Front().Name() })
 	}
 	return noContent(w, err)
 }
