@@ -58,17 +58,26 @@ func checkSwitchable(doc *jsonc.Document, server string) error {
 	return nil
 }
 
-// warnOfMembersInProfiles is for a profile that was written before its servers were grouped.
-func (r *fileReader) warnOfMembersInProfiles(root jsonc.Node) {
+// meetMembersInProfiles is for a profile that was written before its servers were grouped. What it hid stays hidden.
+func (r *fileReader) meetMembersInProfiles(root jsonc.Node) {
 	for _, group := range r.config.Groups {
 		for _, member := range group.Group.Members {
 			for _, p := range r.config.Profiles.All {
 				if p.mentions(member.Name) {
+					p.inherit(member.Name, group.Name)
 					r.warn(root.Get(profilesKey).Get(p.Name),
 						fmt.Sprintf("the profile %s names %s, which editors get only as the group %s", quote(p.Name), quote(member.Name), quote(group.Name)),
 						"Name the group there instead.")
 				}
 			}
+		}
+	}
+}
+
+func (p *Profile) inherit(member, group string) {
+	for _, pattern := range p.Filter.Exclude {
+		if tool, isOwn := strings.CutPrefix(pattern, names.Prefix(member)+"__"); isOwn {
+			p.inherited = append(p.inherited, names.Prefix(group)+"__"+tool)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func (r *fileReader) read(root jsonc.Node) {
 	}
 	r.readGroups(root)
 	r.readProfiles(root)
-	r.warnOfMembersInProfiles(root)
+	r.meetMembersInProfiles(root)
 	r.applyPolicy(root)
 }
 

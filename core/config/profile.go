@@ -41,6 +41,8 @@ type Profile struct {
 	// members are spelled out even for all, so that while a config comes into force
 	// no server is judged by a profile that knew it under another name.
 	members map[string]bool
+	// inherited are the exclusions of members' tools, respelled for their groups.
+	inherited []string
 }
 
 // Binding ties a client to a profile.
@@ -91,7 +93,8 @@ func (p *Profile) Has(server string) bool { return p.members[server] }
 // Equal tells whether two profiles do the same.
 func (p *Profile) Equal(other *Profile) bool {
 	sameProblem := p.Problem == other.Problem || p.Problem != nil && other.Problem != nil && *p.Problem == *other.Problem
-	return sameProblem && p.Name == other.Name && p.Search == other.Search && p.Filter.Equal(other.Filter) && maps.Equal(p.members, other.members)
+	return sameProblem && p.Name == other.Name && p.Search == other.Search && p.Filter.Equal(other.Filter) &&
+		slices.Equal(p.inherited, other.inherited) && maps.Equal(p.members, other.members)
 }
 
 // ToolRef is a tool of a server.
@@ -107,7 +110,8 @@ func (p *Profile) Shows(tool ToolRef) bool {
 		return true
 	}
 	matches := tool.matcher()
-	return (p.Filter.Include == nil || slices.ContainsFunc(p.Filter.Include, matches)) && !slices.ContainsFunc(p.Filter.Exclude, matches)
+	return (p.Filter.Include == nil || slices.ContainsFunc(p.Filter.Include, matches)) &&
+		!slices.ContainsFunc(p.Filter.Exclude, matches) && !slices.ContainsFunc(p.inherited, matches)
 }
 
 func (t ToolRef) qualified() string { return names.Prefix(t.Server) + "__" + t.Name }

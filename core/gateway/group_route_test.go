@@ -7,9 +7,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/mcptest"
+	"patchbay/core/server"
 	"patchbay/core/wire"
 )
 
@@ -110,5 +113,20 @@ func TestALinkInATasksResultIsTheGroups(t *testing.T) {
 		result := e.request(wire.TaskResult, fmt.Sprintf(`{"taskId":%s}`, call.result().Get("task", "taskId")))
 		peer.Reply(peer.Expect(wire.TaskResult), link)
 		want(t, result.result(), link)
+	})
+}
+
+func TestGroupingAServerKeepsWhatAProfileHidOfIt(t *testing.T) {
+	play(t, scripts{"a": mcptest.WithTools("t", "x"), "b": mcptest.WithTools("t", "x")}, func(t *testing.T, r *rig) {
+		cfg, err := config.Parse([]byte(`{"mcpServers":{"a":{"command":"a"},"b":{"command":"b"}},"groups":{"g":{"members":["a","b"]}},
+			"profiles":{"safe":{"excludeTools":["a__x*"]}},"clients":{"zed":{"profile":"safe"}}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.gateway.ApplyProfiles(cfg.Profiles)
+		r.servers.Apply(cfg.Entries())
+		zed := r.connect("zed", "/mcp", handshake, capable)
+		want(t, zed.keys(server.Tools), "g__t")
+		zed.call("g__x").wantError(mcp.INVALID_PARAMS, "Unknown name")
 	})
 }

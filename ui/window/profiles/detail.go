@@ -137,10 +137,11 @@ func (d *detail) serverItems() []item {
 		}})
 	}
 	for _, server := range d.servers {
-		if server.Enabled {
-			add(server.Name, kit.Count(server.Tools, "tool"))
-		} else {
-			add(server.Name, "Switched off for everyone")
+		switch {
+		case server.MemberOf == "":
+			add(server.Name, offerOf(server))
+		case slices.Contains(d.profile.Servers, server.Name):
+			add(server.Name, "Has no effect: editors get it only as the group "+server.MemberOf)
 		}
 	}
 	for _, name := range d.profile.Servers {
@@ -149,6 +150,17 @@ func (d *detail) serverItems() []item {
 		}
 	}
 	return items
+}
+
+func offerOf(server api.Server) string {
+	switch {
+	case !server.Enabled:
+		return "Switched off for everyone"
+	case server.Group != nil:
+		return "Group of " + kit.Count(len(server.Group.Members), "server") + " · " + kit.Count(server.Tools, "tool")
+	default:
+		return kit.Count(server.Tools, "tool")
+	}
 }
 
 func (d *detail) toolItems() (items []item) {

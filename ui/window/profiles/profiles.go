@@ -62,7 +62,7 @@ func (p *pane) FocusSearch() {
 }
 
 func (p *pane) Show(status api.Status) {
-	p.servers = slices.DeleteFunc(slices.Clone(status.Servers), func(s api.Server) bool { return s.MemberOf != "" })
+	p.servers = status.Servers
 	if p.stop == nil {
 		wanted := kit.NewLatest[string]()
 		p.wanted, p.stop = wanted, p.env.Tasks.Start(func(ctx context.Context) { p.follow(ctx, wanted) })
