@@ -1,7 +1,11 @@
 package window
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"strings"
+	"sync"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
@@ -17,6 +21,12 @@ const navigationWidth = 180
 
 // Icon is the app's icon, for the window's frame and its navigation.
 var Icon = fyne.NewStaticResource("icon.png", assets.Icon)
+
+// decodedIcon spares Fyne, which decodes a resource again at every refresh.
+var decodedIcon = sync.OnceValue(func() image.Image {
+	icon, _ := png.Decode(bytes.NewReader(assets.Icon)) // It is built in.
+	return icon
+})
 
 // navigation leads to the panes, and shows the address that editors connect to.
 type navigation struct {
@@ -47,7 +57,7 @@ func newNavigation(env *kit.Env, goTo func(api.Place), quit func()) *navigation 
 		n.items[d.pane] = kit.NewNavItem(d.title, theme.Icon(d.icon), func() { goTo(api.Place{Pane: d.pane}) }, marks...)
 		items.Add(n.items[d.pane])
 	}
-	logo := canvas.NewImageFromResource(Icon)
+	logo := canvas.NewImageFromImage(decodedIcon())
 	logo.SetMinSize(fyne.NewSquareSize(26))
 	brand := kit.Pad(kit.Gap, 0, 12, 6, kit.Sized(0, kit.TitleHeight, kit.Row(kit.Gap, logo, kit.NewText("Patchbay").Heading())))
 	gateway := kit.Row(0, kit.Grow(kit.Column(1, kit.Row(6, n.dot, kit.Grow(n.state)), n.address)), n.copy)

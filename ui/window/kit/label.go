@@ -116,6 +116,21 @@ func (l elidingLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	l.sizedLayout.Layout(objects, size)
 }
 
+// leastWrap is narrower than any room that a paragraph is really given. It includes Fyne's padding.
+const leastWrap = 48
+
+// wrappingLayout waits for a real width. Containers lay out what is added to them before
+// they have one, and Fyne would make a row of each character, in quadratic time.
+type wrappingLayout struct{}
+
+func (wrappingLayout) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
+
+func (wrappingLayout) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	if size.Width >= leastWrap {
+		objects[0].Resize(size)
+	}
+}
+
 // SetTone colours the text.
 func (l *Label) SetTone(tone Tone) {
 	if importance := tones[tone].importance; importance != l.inner.Importance {
@@ -157,6 +172,9 @@ func (l *Label) CreateRenderer() fyne.WidgetRenderer {
 	var content fyne.CanvasObject = &l.inner
 	if l.selector != nil {
 		content = container.NewStack(l.selector, content)
+	}
+	if l.inner.Wrapping != fyne.TextWrapOff {
+		content = container.New(wrappingLayout{}, content)
 	}
 	content = Inset(-theme.InnerPadding(), -theme.InnerPadding(), content)
 	if l.elides {
