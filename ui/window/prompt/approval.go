@@ -39,7 +39,7 @@ func (s *sheet) review(call api.Approval) {
 			"Always lets every client do so, until you change it in Rules.").Muted().Small())
 	s.present(&kit.Dialog{Title: "Allow this call?", Body: body, Others: buttons, DismissText: "Later", Width: approvalWidth},
 		s.prompter.putAside, buttons...)
-	arguments.turn(0) // Only now: wrapping long text before the dialog has a width is slow.
+	arguments.turn(0) // Only now, as it refreshes the dialog.
 }
 
 // fact keeps a name to one line, where it cannot pass for the next fact.
