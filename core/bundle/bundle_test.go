@@ -73,8 +73,16 @@ func wantRefusal(t *testing.T, archive []byte, checksum, want string) {
 func TestNoPathLeavesTheFolder(t *testing.T) {
 	for want, cases := range map[string][][]file{
 		"leaves the bundle's folder": {
-			{{Name: "../x"}}, {{Name: "a/../../x"}}, {{Name: "/x"}}, {{Name: `..\x`}}, {{Name: `\\host\share\x`}},
-			{link("x", "..")}, {link("a/x", "../..")}, {link("x", "/")}, {link("a/x", `..\..\y`)}, {link("x", "")},
+			{{Name: "../x"}},
+			{{Name: "a/../../x"}},
+			{{Name: "/x"}},
+			{{Name: `..\x`}},
+			{{Name: `\\host\share\x`}},
+			{link("x", "..")},
+			{link("a/x", "../..")},
+			{link("x", "/")},
+			{link("a/x", `..\..\y`)},
+			{link("x", "")},
 			{link("a/up", ".."), link("a/out", "up/..")},
 		},
 		"colon":            {{{Name: `C:\x`}}, {{Name: "C:x"}}, {{Name: "a:stream"}}, {link("x", "C:/")}},

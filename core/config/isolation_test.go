@@ -31,17 +31,27 @@ func TestAProjectsFolderStaysText(t *testing.T) {
 	}
 }
 
-func TestSpellingsOfAFolderAreOneProject(t *testing.T) {
-	folder, err := ProjectFolder(t.TempDir())
-	link, file := filepath.Join(t.TempDir(), "a link"), filepath.Join(folder, "file")
-	if err != nil || os.Symlink(folder, link) != nil || os.WriteFile(file, nil, 0o600) != nil {
-		t.Fatal("cannot set up the folders", err)
-	}
-	for _, given := range []string{folder + "/", folder + "/./", link, FolderRoot(link).URI} {
+func wantProject(t *testing.T, folder string, spellings ...string) {
+	t.Helper()
+	for _, given := range spellings {
 		if got, err := ProjectFolder(given); got != folder {
 			t.Errorf("%q is %q (%v), want %q", given, got, err, folder)
 		}
 	}
+}
+
+func TestALinkToAFolderIsThatProject(t *testing.T) {
+	folder, err := ProjectFolder(t.TempDir())
+	link := filepath.Join(t.TempDir(), "a link")
+	check(t, err, os.Symlink(folder, link))
+	wantProject(t, folder, link, FolderRoot(link).URI)
+}
+
+func TestSpellingsOfAFolderAreOneProject(t *testing.T) {
+	folder, err := ProjectFolder(t.TempDir())
+	file := filepath.Join(folder, "file")
+	check(t, err, os.WriteFile(file, nil, 0o600))
+	wantProject(t, folder, folder+"/", folder+"/./", FolderRoot(folder).URI)
 	for _, given := range []string{"", ".", "~", "-rf", file, folder + "/gone", folder + "\n", "vscode-remote://host" + folder} {
 		if got, err := ProjectFolder(given); err == nil {
 			t.Errorf("%q was taken for %q", given, got)

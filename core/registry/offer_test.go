@@ -88,8 +88,19 @@ func TestSettingsAreChecked(t *testing.T) {
 func TestNothingBecomesALaunchersFlag(t *testing.T) {
 	for kind, cases := range map[string][][2]string{
 		kindNPM: {
-			{"--call=x", "1.0.0"}, {"owner/repo", "1.0.0"}, {"a@npm:b", "1.0.0"}, {"./a", "1.0.0"}, {"a b", "1.0.0"}, {"a\n", "1.0.0"},
-			{"a", ""}, {"a", "latest"}, {"a", "^1.0.0"}, {"a", "1.0"}, {"a", "1.0.0 || 2"}, {"a", "npm:b@1.0.0"}, {"a", "1.0.0-a.tgz"},
+			{"--call=x", "1.0.0"},
+			{"owner/repo", "1.0.0"},
+			{"a@npm:b", "1.0.0"},
+			{"./a", "1.0.0"},
+			{"a b", "1.0.0"},
+			{"a\n", "1.0.0"},
+			{"a", ""},
+			{"a", "latest"},
+			{"a", "^1.0.0"},
+			{"a", "1.0"},
+			{"a", "1.0.0 || 2"},
+			{"a", "npm:b@1.0.0"},
+			{"a", "1.0.0-a.tgz"},
 		},
 		kindPyPI:   {{"--from", "1"}, {"git+https://a.invalid/b", "1"}, {"a", "1.*"}, {"a", "latest"}, {"a", "1;x"}},
 		kindOCI:    {{"--privileged", "1"}, {"a/b:1 -v", ""}, {"a/b", ""}, {"a/b:latest", ""}, {"${X}/b:1", ""}, {"a/b", "-x"}},

@@ -11,6 +11,7 @@ end_to_end='^Test(Orphans|Launch)'
 beyond_wine=(
   TestPercentSignsSurviveABatchFile # its cmd.exe expands again what it has expanded
   TestWatchFollowsLinks             # it reports success, but makes no symbolic link
+  TestALinkToAFolderIsThatProject   # the same
   TestWatchSeesEveryKindOfSave      # a watched folder stays after it is deleted
 )
 

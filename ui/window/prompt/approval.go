@@ -35,8 +35,8 @@ func (s *sheet) review(call api.Approval) {
 		kit.Sized(0, 22, kit.Row(kit.Gap, kit.Grow(s.countDown(call.Deadline)), s.queue)),
 		kit.NewFacts(fact("Client", client), fact("Server", call.Server), fact("Tool", call.Tool), fact("Rule", api.RuleWords(call.Rule))),
 		arguments.content,
-		kit.NewParagraph("For an hour lets this client call this tool with any arguments. "+
-			"Always lets every client do so, until you change it in Rules.").Muted().Small())
+		kit.NewParagraph("“For an hour” lets this client call this tool with any arguments. "+
+			"“Always” lets every client do so, until you change it in Rules.").Muted().Small())
 	s.present(&kit.Dialog{Title: "Allow this call?", Body: body, Others: buttons, DismissText: "Later", Width: approvalWidth},
 		s.prompter.putAside, buttons...)
 	arguments.turn(0) // Only now, as it refreshes the dialog.

@@ -66,7 +66,7 @@ func newForm(env *kit.Env, ofServer bool, save, revert func()) *form {
 		reach = "The rules for all servers apply here too, and the stricter wins."
 	}
 	sections := kit.Column(kit.Margin,
-		kit.Setting(modeName, kit.NewParagraph("Audit only lets every call through, and notes in Activity what the rules would have done. "+reach), kit.Sized(130, 0, f.mode)),
+		kit.Setting(modeName, kit.NewParagraph("“Audit only” lets every call through, and notes in Activity what the rules would have done. "+reach), kit.Sized(130, 0, f.mode)),
 		f.toolsSection(), f.argumentsSection(), f.headers.content)
 	foot := kit.Column(12, kit.NewRule(), kit.Row(kit.Gap, kit.Grow(f.state), f.revert, f.save))
 	f.content = kit.Below(0, kit.Scroll(kit.Pad(0, 12, 12, 0, sections)), foot)
