@@ -185,7 +185,7 @@ func TestNoPathOfTheManifestLeavesTheFolder(t *testing.T) {
 	for server, leaves := range map[string]bool{
 		`"entry_point": "../main.js", "mcp_config": {"command": "node"}`:                                            true,
 		`"type": "uv", "entry_point": "/a/main.py"`:                                                                 true,
-		`"mcp_config": {"command": "..\\other\\run"}`:                                                               true,
+		`"mcp_config": {"command": "..\\away\\run"}`:                                                                true,
 		`"mcp_config": {"command": "${__dirname}/../../run"}`:                                                       true,
 		`"mcp_config": {"command": "node", "args": ["--in=${__dirname}${/}a/../.."]}`:                               true,
 		`"mcp_config": {"command": "node", "env": {"P": "${__dirname}/a:${__dirname}//../b"}}`:                      true,

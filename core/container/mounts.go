@@ -35,30 +35,30 @@ func (e Engine) admit(mount config.Mount) (config.Mount, error) {
 	if namedPipe.MatchString(mount.Source) {
 		return refuse("is refused, since engines listen on named pipes", socketHint)
 	}
-	real, err := filepath.EvalSymlinks(mount.Source)
+	resolved, err := filepath.EvalSymlinks(mount.Source)
 	var info fs.FileInfo
 	if err == nil {
-		info, err = os.Stat(real)
+		info, err = os.Stat(resolved)
 	}
 	switch {
 	case err != nil && strings.HasSuffix(mount.Source, ".sock") && socketName.MatchString(filepath.Base(mount.Source)):
 		return refuse("is refused, since it is a container engine's socket", socketHint)
 	case err != nil: // Docker would make it, as root.
 		return refuse("does not exist, or cannot be read", `Create it, or correct "volumes" in "container". A relative path starts from "cwd".`)
-	case isFile(info, filepath.VolumeName(real)+string(filepath.Separator)):
+	case isFile(info, filepath.VolumeName(resolved)+string(filepath.Separator)):
 		return refuse("is refused, since it is the root of the file system", "Mount only the folders that the server needs.")
-	case kernelView.MatchString(real):
+	case kernelView.MatchString(resolved):
 		return refuse("is refused, since it leads to the root of the file system", "Mount only the folders that the server needs.")
-	case info.Mode()&fs.ModeSocket != 0 && socketName.MatchString(filepath.Base(real)):
+	case info.Mode()&fs.ModeSocket != 0 && socketName.MatchString(filepath.Base(resolved)):
 		return refuse("is refused, since it is a container engine's socket", socketHint)
-	case strings.Contains(real[len(filepath.VolumeName(real)):], ":"):
+	case strings.Contains(resolved[len(filepath.VolumeName(resolved)):], ":"):
 		return refuse("leads to a path with a colon", "Engines cannot mount one. Rename it.")
 	}
 	sockets := e.sockets()
 	if i := slices.IndexFunc(sockets, func(socket string) bool { return holds(info, socket) }); i >= 0 {
 		return refuse("is refused, since it gives away the container engine's socket "+sockets[i], socketHint)
 	}
-	mount.Source = real
+	mount.Source = resolved
 	return mount, nil
 }
 

@@ -53,8 +53,8 @@ func (r record) write(home string) error {
 
 // owner is the value of homeLabel. The path keeps a copy of the home from passing for it.
 func (r record) owner(home string) string {
-	if real, err := filepath.EvalSymlinks(home); err == nil {
-		home = real
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved
 	}
 	return digest(r.ID, home)
 }

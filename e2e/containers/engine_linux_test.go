@@ -42,7 +42,7 @@ func run(m *testing.M) (err error) {
 	if probeFolder, err = os.MkdirTemp("", "probe"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(probeFolder)
+	defer func() { _ = os.RemoveAll(probeFolder) }()
 	build := exec.Command("go", "build", "-ldflags=-s", "-o", probeFolder, "./probe")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
