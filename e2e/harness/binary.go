@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // binVar names the folder that make has just built the programs into. Without
@@ -69,6 +72,12 @@ func program(name string, cgo bool) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(root, "bin", executable(name))
+	// Packages are tested side by side, and one must not replace the program that another runs.
+	turn := flock.New(filepath.Join(root, "bin", ".building"))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), turn.Lock()); err != nil {
+		return "", err
+	}
+	defer turn.Close()
 	return path, build(path, "patchbay/app/cmd/"+name, cgo)
 }
 
