@@ -45,6 +45,8 @@ wine:
 	@scripts/need.sh go wine
 	e2e/wine/run.sh $(ARGS)
 
+# The linter's cache names files by path, so one that checkouts share reports on files that are gone.
+lint: export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache
 lint:
 	@scripts/need.sh go cc window-headers
 	scripts/with.sh golangci-lint golangci-lint fmt --diff
