@@ -128,7 +128,11 @@ func startPatchbay(ctx context.Context, program string) (*target, error) {
 	return t, nil
 }
 
-const serverName, clientName = "bench", "bench"
+const (
+	serverName, clientName = "bench", "bench"
+	// rules are tried on every call, and stop none of the workload's.
+	rules = `{"deny": ["delete_*"], "ask": ["write_*"]}`
+)
 
 func writeConfig(dir home.Dir) error {
 	echo, err := sibling("echo")
@@ -139,7 +143,7 @@ func writeConfig(dir home.Dir) error {
 	if err != nil {
 		return err
 	}
-	config := fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "mcpServers": {%q: {"command": %s}}}`, serverName, command)
+	config := fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "mcpServers": {%q: {"command": %s, "policy": %s}}}`, serverName, command, rules)
 	return os.WriteFile(dir.Config(), config, 0o600)
 }
 
