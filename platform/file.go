@@ -29,6 +29,39 @@ func WriteFileAtomic(path string, data []byte) error {
 	})
 }
 
+// WriteFileChecked is WriteFileAtomic for a file that another program writes
+// too. It calls check at the last moment, and gives up with its error.
+func WriteFileChecked(path string, data []byte, check func() error) error {
+	return writeAtomic(path, func(w io.Writer) error {
+		if _, err := w.Write(data); err != nil {
+			return err
+		}
+		// The wait for the disk belongs before the check.
+		if file, ok := w.(*os.File); ok {
+			if err := file.Sync(); err != nil {
+				return err
+			}
+		}
+		return check()
+	})
+}
+
+// StreamToFile is WriteFileAtomic for content that write produces bit by bit,
+// in a place that the person chose. A device or a pipe is written to as it is.
+func StreamToFile(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+		return writeAtomic(path, write)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		err = errors.Join(write(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
 func writeAtomic(path string, write func(io.Writer) error) error {
 	chain, err := FollowLinks(path)
 	if err == nil {

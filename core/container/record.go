@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchbay/core/statefile"
 	"patchbay/platform"
 )
 
@@ -24,7 +25,7 @@ const (
 
 // record is what the next start needs to find this home's containers.
 type record struct {
-	Version int `json:"version"`
+	statefile.Format
 	// ID tells the home from one with the same path on another machine that shares an engine.
 	ID string `json:"id"`
 	// Engines may still have containers.
@@ -35,7 +36,7 @@ type record struct {
 func readRecord(home string) record {
 	var r record
 	if text, err := os.ReadFile(filepath.Join(home, recordFile)); err != nil || json.Unmarshal(text, &r) != nil || r.ID == "" {
-		return record{Version: recordVersion, ID: rand.Text()}
+		return record{Format: statefile.Format{Version: recordVersion}, ID: rand.Text()}
 	}
 	return r
 }
@@ -44,11 +45,7 @@ func (r record) write(home string) error {
 	if r.Version > recordVersion {
 		return fmt.Errorf("%s is from a newer Patchbay", recordFile)
 	}
-	text, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	return platform.WriteFileAtomic(filepath.Join(home, recordFile), append(text, '\n'))
+	return statefile.Write(filepath.Join(home, recordFile), r)
 }
 
 // owner is the value of homeLabel. The path keeps a copy of the home from passing for it.

@@ -17,11 +17,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"patchbay/core/api"
 	"patchbay/core/home"
 	"patchbay/core/secret"
+	"patchbay/core/statefile"
 	"patchbay/core/textfile"
 	"patchbay/core/trust"
 	"patchbay/platform"
@@ -29,7 +28,6 @@ import (
 
 const (
 	lockPatience = time.Minute
-	lockPoll     = 10 * time.Millisecond
 )
 
 // Manager acts on the editors of one user. It is safe for concurrent use, also
@@ -98,11 +96,7 @@ func (m *Manager) lock(ctx context.Context, name string) (io.Closer, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	lock := flock.New(m.homeFile(name))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
-	}
-	return lock, nil
+	return statefile.Lock(ctx, m.homeFile(name))
 }
 
 func (m *Manager) homeFile(name string) string { return filepath.Join(string(m.home), name) }

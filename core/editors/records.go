@@ -1,16 +1,11 @@
 package editors
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
-	"patchbay/platform"
+	"patchbay/core/statefile"
 )
 
 const (
@@ -20,8 +15,8 @@ const (
 
 // records say what Patchbay has done to editors' files. They hold no secret.
 type records struct {
+	statefile.Format
 	path    string
-	Version int                      `json:"version"`
 	Editors map[string]*editorRecord `json:"editors"`
 }
 
@@ -60,15 +55,9 @@ type stranded struct {
 }
 
 func readRecords(path string) (*records, error) {
-	all := &records{path: path, Version: recordsVersion}
-	switch data, err := os.ReadFile(path); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	all := &records{Format: statefile.Format{Version: recordsVersion}, path: path}
+	if err := statefile.Read(path, all, "delete it, after which a disconnect can only remove Patchbay's entry"); err != nil {
 		return nil, err
-	case json.Unmarshal(data, all) != nil && all.Version <= recordsVersion:
-		return nil, fmt.Errorf("%s is damaged; delete it, after which a disconnect can only remove Patchbay's entry", path)
-	case all.Version > recordsVersion:
-		return nil, fmt.Errorf("%s was written by a newer Patchbay (format %d); upgrade this one", path, all.Version)
 	}
 	if all.Editors == nil {
 		all.Editors = map[string]*editorRecord{}
@@ -86,13 +75,7 @@ func (r *records) of(id string) *editorRecord {
 	return r.Editors[id]
 }
 
-func (r *records) save() error {
-	data, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	return platform.WriteFileAtomic(r.path, append(data, '\n'))
-}
+func (r *records) save() error { return statefile.Write(r.path, r) }
 
 // files adds those that were changed under other variables, or before the editor moved house.
 func (j job) files() []string {

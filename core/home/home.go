@@ -76,3 +76,6 @@ func (d Dir) EnsureAdminToken() (string, error) {
 	token = "pba_" + rand.Text()
 	return token, platform.WriteFileAtomic(d.file(adminTokenFile), []byte(token+"\n"))
 }
+
+// GatewayOutput is the path of the file that a gateway prints to when it was started in the background.
+func (d Dir) GatewayOutput() string { return d.file("gateway.log") }

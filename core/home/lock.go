@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"patchbay/core/statefile"
 	"patchbay/platform"
 )
 
@@ -24,6 +26,7 @@ var (
 const (
 	gatewayLock = "gateway.lock"
 	windowLock  = "window.lock"
+	startLock   = "start.lock"
 	addressFile = "gateway.address"
 
 	// claimPatience outlasts the moment for which Address holds the lock.
@@ -35,7 +38,7 @@ const (
 
 // Claim is one process's sole right to a role in a home. The OS ends it with
 // the process, so a crash leaves nothing stale.
-type Claim struct{ lock *flock.Flock }
+type Claim struct{ lock io.Closer }
 
 // Release gives the role up.
 func (c *Claim) Release() { _ = c.lock.Close() }
@@ -53,18 +56,30 @@ func (d Dir) ClaimGateway() (*Claim, error) {
 	return claim, err
 }
 
+// ClaimStart waits until this process alone may start the home's gateway.
+func (d Dir) ClaimStart(ctx context.Context) (*Claim, error) {
+	if err := d.Create(); err != nil {
+		return nil, err
+	}
+	lock, err := statefile.Lock(ctx, d.file(startLock))
+	if err != nil {
+		return nil, err
+	}
+	return &Claim{lock}, nil
+}
+
 func (d Dir) claim(name string) (*Claim, error) {
 	if err := d.Create(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), claimPatience)
 	defer cancel()
-	lock := flock.New(d.file(name))
-	switch _, err := lock.TryLockContext(ctx, pollInterval); {
+	lock, err := statefile.Lock(ctx, d.file(name))
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, ErrTaken
 	case err != nil:
-		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
+		return nil, err
 	}
 	return &Claim{lock}, nil
 }

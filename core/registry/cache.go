@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"patchbay/core/textfile"
+	"patchbay/core/statefile"
 	"patchbay/platform"
 )
 
@@ -27,7 +27,7 @@ type cache struct {
 }
 
 type cacheFile struct {
-	Version int `json:"version"`
+	statefile.Format
 	// Pages are the newest first.
 	Pages []page `json:"pages"`
 }
@@ -47,11 +47,7 @@ func (p page) isFresh() bool {
 
 // pages returns those of one registry.
 func (c *cache) pages(registry string) []page {
-	var file cacheFile
-	data, err := textfile.Read(c.path, 2*maxCached)
-	if err != nil || json.Unmarshal(data, &file) != nil || file.Version != cacheVersion {
-		return nil
-	}
+	file := statefile.ReadCache[cacheFile](c.path, cacheVersion, 2*maxCached)
 	return slices.DeleteFunc(file.Pages, func(p page) bool { return p.Registry != registry })
 }
 
@@ -65,7 +61,7 @@ func (c *cache) put(newest page) {
 			pages, size = append(pages, p), size+len(p.Body)
 		}
 	}
-	if data, err := json.Marshal(cacheFile{cacheVersion, pages}); err == nil && platform.MakePrivateDir(filepath.Dir(c.path)) == nil {
-		_ = platform.WriteFileAtomic(c.path, data)
+	if platform.MakePrivateDir(filepath.Dir(c.path)) == nil {
+		_ = statefile.WriteCache(c.path, cacheFile{statefile.Format{Version: cacheVersion}, pages})
 	}
 }

@@ -6,12 +6,9 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,9 +17,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
-
-	"patchbay/platform"
+	"patchbay/core/statefile"
 )
 
 // TokenPrefix starts every client's token.
@@ -31,7 +26,6 @@ const TokenPrefix = "pbc_"
 const (
 	formatVersion = 1
 	lockPatience  = 10 * time.Second
-	lockPoll      = 10 * time.Millisecond
 )
 
 var (
@@ -41,19 +35,23 @@ var (
 	ErrBadName = errors.New("a client's name is 1 to 64 letters, digits, spaces, dots, dashes or underscores, such as cursor")
 )
 
-func isValidName(name string) bool {
+// CheckName returns ErrBadName unless a client can be called that.
+func CheckName(name string) error {
 	const longest = 64
 	foreign := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" ._-", r)
 	}
-	return strings.TrimSpace(name) != "" && utf8.RuneCountInString(name) <= longest && !strings.ContainsFunc(name, foreign)
+	if strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > longest || strings.ContainsFunc(name, foreign) {
+		return ErrBadName
+	}
+	return nil
 }
 
 // Client is a named token, usually one editor's.
 type Client struct{ Name, Token string }
 
 type document struct {
-	Version int               `json:"version"`
+	statefile.Format
 	Clients map[string]record `json:"clients"`
 }
 
@@ -113,10 +111,18 @@ func (f *File) Names() ([]string, error) {
 	return slices.Sorted(maps.Keys(doc.Clients)), err
 }
 
+// Admitted names the clients whose tokens Identify knows. It does not read the disk.
+func (f *File) Admitted() (names []string) {
+	for _, known := range *f.clients.Load() {
+		names = append(names, known.client.Name)
+	}
+	return names
+}
+
 // Token returns a client's token, making the client if it is new.
 func (f *File) Token(name string) (token string, err error) {
-	if !isValidName(name) {
-		return "", ErrBadName
+	if err := CheckName(name); err != nil {
+		return "", err
 	}
 	err = f.edit(func(doc *document) (bool, error) {
 		if token = doc.Clients[name].Token; token != "" {
@@ -127,6 +133,15 @@ func (f *File) Token(name string) (token string, err error) {
 		return true, nil
 	})
 	return token, err
+}
+
+// ExistingToken is Token for a client that must be there already; it returns ErrNoClient otherwise.
+func (f *File) ExistingToken(name string) (string, error) {
+	doc, err := f.read()
+	if err == nil && doc.Clients[name].Token == "" {
+		err = fmt.Errorf("%w %q", ErrNoClient, name)
+	}
+	return doc.Clients[name].Token, err
 }
 
 // Revoke forgets a client.
@@ -145,9 +160,9 @@ func (f *File) edit(change func(*document) (changed bool, err error)) error {
 	defer f.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
-	lock := flock.New(f.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", f.path, err)
+	lock, err := statefile.Lock(ctx, f.path+".lock")
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 
@@ -157,7 +172,7 @@ func (f *File) edit(change func(*document) (changed bool, err error)) error {
 	}
 	changed, err := change(&doc)
 	if changed {
-		err = f.write(doc)
+		err = statefile.Write(f.path, doc)
 	}
 	if err == nil {
 		f.adopt(doc)
@@ -166,29 +181,14 @@ func (f *File) edit(change func(*document) (changed bool, err error)) error {
 }
 
 func (f *File) read() (document, error) {
-	doc := document{Version: formatVersion}
-	data, err := os.ReadFile(f.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	doc := document{Format: statefile.Format{Version: formatVersion}}
+	if err := statefile.Read(f.path, &doc, "restore it, or delete it and give each editor a new token"); err != nil {
 		return doc, err
-	case json.Unmarshal(data, &doc) != nil && doc.Version <= formatVersion:
-		return doc, fmt.Errorf("%s is damaged; restore it, or delete it and give each editor a new token", f.path)
-	case doc.Version > formatVersion:
-		return doc, fmt.Errorf("%s was written by a newer Patchbay (format %d); upgrade this one", f.path, doc.Version)
 	}
 	if doc.Clients == nil {
 		doc.Clients = map[string]record{}
 	}
 	return doc, nil
-}
-
-func (f *File) write(doc document) error {
-	data, err := json.MarshalIndent(doc, "", "  ")
-	if err != nil {
-		return err
-	}
-	return platform.WriteFileAtomic(f.path, append(data, '\n'))
 }
 
 func (f *File) adopt(doc document) {

@@ -2,22 +2,21 @@ package trust
 
 import (
 	"context"
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"time"
 
-	"patchbay/platform"
+	"patchbay/core/statefile"
 )
 
 const (
 	visitsVersion = 1
+	maxVisitsSize = 16 << 20
 	visitsEvery   = time.Minute
 )
 
 // visits have a file of their own, which may be lost, so that the one that grants trust is seldom written.
 type visits struct {
-	Version int                  `json:"version"`
+	statefile.Format
 	Clients map[string]time.Time `json:"clients"`
 }
 
@@ -33,10 +32,7 @@ func (f *File) Visit(token string) (Client, bool) {
 
 // LastSeen returns when each client's present token was last used, in this run or an earlier one.
 func (f *File) LastSeen() map[string]time.Time {
-	var stored visits
-	if data, err := os.ReadFile(f.visitsPath()); err != nil || json.Unmarshal(data, &stored) != nil || stored.Version != visitsVersion {
-		stored = visits{}
-	}
+	stored := statefile.ReadCache[visits](f.visitsPath(), visitsVersion, maxVisitsSize)
 	seen := map[string]time.Time{}
 	for _, known := range *f.clients.Load() {
 		name := known.client.Name
@@ -68,11 +64,7 @@ func (f *File) KeepVisits(ctx context.Context, failed func(error)) {
 			continue
 		}
 		written = latest
-		data, err := json.Marshal(visits{visitsVersion, f.LastSeen()})
-		if err == nil {
-			err = platform.WriteFileAtomic(f.visitsPath(), data)
-		}
-		if err != nil {
+		if err := statefile.WriteCache(f.visitsPath(), visits{statefile.Format{Version: visitsVersion}, f.LastSeen()}); err != nil {
 			failed(err)
 		}
 	}
