@@ -10,11 +10,12 @@ import (
 
 	"patchbay"
 	"patchbay/core/api"
+	"patchbay/core/lazy"
 	"patchbay/platform"
 )
 
 // webAddress finds a URL's scheme and host. Any other part of it may be a key.
-var webAddress = regexp.MustCompile(`(?i)\b([a-z][a-z0-9+.-]*://)(?:[^\s/]*@)?([^\s/?#"]*)[^\s"]*`)
+var webAddress = lazy.Pattern(`(?i)\b([a-z][a-z0-9+.-]*://)(?:[^\s/]*@)?([^\s/?#"]*)[^\s"]*`)
 
 // String lists the findings, each on a line with its hint below.
 func (r Report) String() string {

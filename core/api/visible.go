@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"patchbay/core/lazy"
 )
 
 // Visible is for text that the person must judge. Each character that draws
@@ -32,7 +33,7 @@ func isInvisible(r rune) bool {
 }
 
 // jsonEscape matches one escape, or the two that make a surrogate pair.
-var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\.`)
+var jsonEscape = lazy.Pattern(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\.`)
 
 // ReadableJSON lays JSON out for a person to judge, even if it was cut short. No
 // escape hides a letter, a string goes on below each \n, and the text is Visible.

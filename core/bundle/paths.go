@@ -4,11 +4,12 @@ import (
 	"archive/zip"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"patchbay/core/lazy"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // Paths are held to the rules of all systems at once, so a bundle is safe on all or refused on all.
 
-var deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
+var deviceName = lazy.Pattern(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)`)
 
 // list returns the archive's members, provided that each has a place of its own within the folder.
 func list(files []*zip.File) ([]item, error) {

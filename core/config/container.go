@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // The values of a container's runtime key.
@@ -66,23 +67,23 @@ func (m Mount) String() string {
 
 // form is what a text must look like. None that has one can pass for a flag.
 type form struct {
-	pattern       *regexp.Regexp
+	pattern       *lazy.Regexp
 	message, hint string
 }
 
 const volumeOption = `ro|rw|z|Z|cached|delegated|consistent`
 
 var (
-	engineName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	engineName = lazy.Pattern(`^[A-Za-z0-9][\w.-]*$`)
 
 	imageForm = form{
-		regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?/)?[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha\d+:[0-9a-f]+)?$`),
+		lazy.Pattern(`^([A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?/)?[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha\d+:[0-9a-f]+)?$`),
 		`"image" is not the name of an image`, `Write the name alone, in lower case, such as "ghcr.io/example/server:1.2".`,
 	}
 	networkForm = form{engineName, `"network" is not the name of a network`, `Write "none", "bridge", "host", or the name of one of the engine's networks.`}
-	userForm    = form{regexp.MustCompile(`^\w[\w.-]*(:\w[\w.-]*)?$`), `"user" is not a user`, `Write a name or an id, such as "node" or "1000:1000".`}
+	userForm    = form{lazy.Pattern(`^\w[\w.-]*(:\w[\w.-]*)?$`), `"user" is not a user`, `Write a name or an id, such as "node" or "1000:1000".`}
 	volumeForm  = form{
-		regexp.MustCompile(`^((?:[A-Za-z]:[\\/])?[^:\x00-\x1f]*[^:\x00-\x1f]|[A-Za-z]:[\\/]):(/[^:\x00-\x1f]*)(?::((?:` + volumeOption + `)(?:,(?:` + volumeOption + `))*))?$`),
+		lazy.Pattern(`^((?:[A-Za-z]:[\\/])?[^:\x00-\x1f]*[^:\x00-\x1f]|[A-Za-z]:[\\/]):(/[^:\x00-\x1f]*)(?::((?:` + volumeOption + `)(?:,(?:` + volumeOption + `))*))?$`),
 		`a volume must be a source, a colon and an absolute path in the container`, `Write it as "~/src:/src", or "~/src:/src:ro" to keep it read-only. A path cannot hold a colon.`,
 	}
 )

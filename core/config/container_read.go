@@ -2,12 +2,12 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 )
 
 // ContainerKeys are those of a server that runs in a container, and of no other.
@@ -102,7 +102,7 @@ func (r *serverReader) network(m jsonc.Member) {
 	}
 }
 
-var memorySize = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
+var memorySize = lazy.Pattern(`^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$`)
 
 func (r *serverReader) memory(m jsonc.Member) {
 	const least, most = 6 << 20, 1 << 50 // Docker takes no less.

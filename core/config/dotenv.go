@@ -3,9 +3,9 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -19,10 +19,10 @@ var (
 
 var (
 	// Spaces include Unicode's, which come along with text copied from a page.
-	dotenvSkipped    = regexp.MustCompile(`^[\s\p{Zs}]*(?:#.*)?$`)
-	dotenvAssignment = regexp.MustCompile(`^[\s\p{Zs}]*(?:export[\s\p{Zs}]+)?([\pL\pN_][\pL\pN_.-]*)[\s\p{Zs}]*=`)
-	dotenvComment    = regexp.MustCompile(`[\s\p{Zs}]#.*`)
-	dotenvDrivePath  = regexp.MustCompile(`^[A-Za-z]:\\[^\\]`)
+	dotenvSkipped    = lazy.Pattern(`^[\s\p{Zs}]*(?:#.*)?$`)
+	dotenvAssignment = lazy.Pattern(`^[\s\p{Zs}]*(?:export[\s\p{Zs}]+)?([\pL\pN_][\pL\pN_.-]*)[\s\p{Zs}]*=`)
+	dotenvComment    = lazy.Pattern(`[\s\p{Zs}]#.*`)
+	dotenvDrivePath  = lazy.Pattern(`^[A-Za-z]:\\[^\\]`)
 
 	dotenvLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	dotenvEscapes  = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\$`, `$`, `\\`, `\`)

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"patchbay/core/lazy"
 )
 
 // Entry is a server to add. It has one of Command, URL, Image and Build.
@@ -106,7 +107,7 @@ func (e Entry) isUTF8() bool {
 	return utf8.ValidString(strings.Join(texts, " "))
 }
 
-var anyReference = regexp.MustCompile(`\$\{[^}]*\}`)
+var anyReference = lazy.Pattern(`\$\{[^}]*\}`)
 
 // standIn can take the place of a variable in a URL's host, port or path.
 const standIn = "0"

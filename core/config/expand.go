@@ -4,8 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // Variables is what a server's values are expanded from.
@@ -30,7 +31,7 @@ const escapeHint = "Write $${ to pass a literal ${ on."
 
 // variableName is what may stand bare in ${...}. Anything else, such as ${1} or
 // ${file%.txt}, is meant for a shell.
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Pattern(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // expand never looks into what it substitutes. Its problems have no place yet,
 // and name variables but never values.

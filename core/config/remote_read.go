@@ -5,11 +5,11 @@ import (
 	"maps"
 	"net/netip"
 	"net/textproto"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 )
 
 const (
@@ -95,7 +95,7 @@ func (r *serverReader) warnMisplaced(entry jsonc.Node, keys []string, kind strin
 	}
 }
 
-var credentialName = regexp.MustCompile(`(?i)auth|token|key|secret|passw|cookie`)
+var credentialName = lazy.Pattern(`(?i)auth|token|key|secret|passw|cookie`)
 
 // NamesCredential tells whether a header or a query parameter is likely to hold one.
 func NamesCredential(name string) bool { return credentialName.MatchString(name) }
@@ -120,8 +120,8 @@ func IsLoopback(host string) bool {
 }
 
 var (
-	headerToken   = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	headerControl = regexp.MustCompile(`[\x00-\x08\x0A-\x1F\x7F]`)
+	headerToken   = lazy.Pattern("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	headerControl = lazy.Pattern(`[\x00-\x08\x0A-\x1F\x7F]`)
 )
 
 // managedHeaders differ from one request to the next, so a fixed value would break them.

@@ -1,14 +1,14 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 )
 
 // secretReference also matches the escape $${, so that what follows it is passed over.
-var secretReference = regexp.MustCompile(`\$\$\{|\$\{secret:([^}:]*)(:-|\})`)
+var secretReference = lazy.Pattern(`\$\$\{|\$\{secret:([^}:]*)(:-|\})`)
 
 // SecretUse is a ${secret:NAME} in an entry.
 type SecretUse struct {

@@ -3,11 +3,11 @@ package config
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -138,7 +138,7 @@ func (r *serverReader) key(m jsonc.Member) {
 }
 
 // mangledPath matches what becomes of "C:\temp" or "D:\bin", which are valid JSON.
-var mangledPath = regexp.MustCompile(`^[A-Za-z]:[\x08\f\n\r\t]`)
+var mangledPath = lazy.Pattern(`^[A-Za-z]:[\x08\f\n\r\t]`)
 
 // launchText checks a value that reaches the child process, and notes its place.
 func (r *serverReader) launchText(n jsonc.Node, text string) string {

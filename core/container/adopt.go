@@ -3,10 +3,10 @@ package container
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/platform"
 )
 
@@ -29,9 +29,9 @@ func baseName(program string) string {
 var (
 	shells = strings.Fields("sh bash dash zsh fish")
 	// lineFlag comes before the line of a shell, or of cmd.
-	lineFlag = regexp.MustCompile(`^(-[a-z]*c[a-z]*|/[cC])$`)
+	lineFlag = lazy.Pattern(`^(-[a-z]*c[a-z]*|/[cC])$`)
 	// plainStart is a line up to its run, if nothing before that can quote it or choose another engine.
-	plainStart = regexp.MustCompile(`^\s*(?:cd [\w~./:\\-]+ *&& *)?(?:exec +)?([\w./:\\-]+) +(?:container +)?run +`)
+	plainStart = lazy.Pattern(`^\s*(?:cd [\w~./:\\-]+ *&& *)?(?:exec +)?([\w./:\\-]+) +(?:container +)?run +`)
 )
 
 func readRunLine(program string, args []string) (runLine, bool) {

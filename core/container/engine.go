@@ -7,10 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 	"patchbay/platform"
 )
 
@@ -97,7 +97,7 @@ var startHints = map[string]string{
 	config.RuntimePodman: "On macOS and Windows run `podman machine start`; on Linux `podman info` says more.",
 }
 
-var accessDenied = regexp.MustCompile(`(?i)permission denied|access is denied`)
+var accessDenied = lazy.Pattern(`(?i)permission denied|access is denied`)
 
 func (e Engine) unreachable(cause error) *Error {
 	detail := fmt.Sprintf(" (%v)", cause)

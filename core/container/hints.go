@@ -2,10 +2,10 @@ package container
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 )
 
 // The codes with which a client exits.
@@ -18,12 +18,12 @@ const (
 
 // symptom is what programs print when they run into one part of the lock-down.
 type symptom struct {
-	signs *regexp.Regexp
+	signs *lazy.Regexp
 	// hint is empty if that part is not in force.
 	hint func(config.Container) string
 }
 
-func signs(pattern string) *regexp.Regexp { return regexp.MustCompile("(?i)" + pattern) }
+func signs(pattern string) *lazy.Regexp { return lazy.Pattern("(?i)" + pattern) }
 
 func when(applies bool, hint string) string {
 	if !applies {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/lazy"
 )
 
 // The labels on an image that Patchbay builds. Containers inherit them, so they differ from a container's own.
@@ -53,7 +53,7 @@ func qualify(image string) string {
 	return "docker.io/" + image
 }
 
-var noSuchImage = regexp.MustCompile(`(?i)manifest unknown|name unknown|not found|denied|unauthorized|authentication required|no matching manifest`)
+var noSuchImage = lazy.Pattern(`(?i)manifest unknown|name unknown|not found|denied|unauthorized|authentication required|no matching manifest`)
 
 func pullFailure(engine Engine, image string, cause error) *Error {
 	failure := &Error{Message: fmt.Sprintf("cannot pull %s: %v", image, cause), Hint: "Check the network, and the registry's name.", Passing: true}

@@ -6,21 +6,21 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 )
 
 const socketHint = "Whoever reaches an engine's socket controls the machine. Mount only the folders that the server needs."
 
 var (
-	socketName = regexp.MustCompile(`(?i)docker|podman|containerd|crio|buildkit`)
+	socketName = lazy.Pattern(`(?i)docker|podman|containerd|crio|buildkit`)
 	// kernelView matches the folders in which each process has a link to its root.
-	kernelView = regexp.MustCompile(`^/proc(/\d+(/task(/\d+)?)?)?$`)
-	namedPipe  = regexp.MustCompile(`(?i)^[\\/]{2}[.?][\\/]pipe([\\/]|$)`)
+	kernelView = lazy.Pattern(`^/proc(/\d+(/task(/\d+)?)?)?$`)
+	namedPipe  = lazy.Pattern(`(?i)^[\\/]{2}[.?][\\/]pipe([\\/]|$)`)
 )
 
 // admit refuses a mount that would undo the lock-down. It returns the mount with

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"patchbay/core/lazy"
 	"patchbay/core/wait"
 )
 
@@ -29,7 +29,7 @@ const (
 type listed struct{ id, labels string }
 
 var (
-	containerID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
+	containerID = lazy.Pattern(`^[0-9a-f]{12,64}$`)
 	// wentMeanwhile is how Podman fails if any container is removed while it lists them.
 	wentMeanwhile = signs(`no such container|no container with|already been removed|container not known`)
 )

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 	"patchbay/platform"
 )
 
@@ -127,7 +127,7 @@ func (e Engine) lockDown(c config.Container) []string {
 	return flags
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = lazy.Pattern(`[^a-z0-9]+`)
 
 // slug is as much of a server's name as engines take in one of theirs.
 func slug(server string) string {

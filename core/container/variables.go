@@ -4,10 +4,11 @@ import (
 	"bufio"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"patchbay/core/lazy"
 )
 
 // variables are a server's env on its way to the container. In the client's
@@ -20,9 +21,9 @@ type variables struct {
 }
 
 var (
-	passableName = regexp.MustCompile(`^[A-Za-z0-9_][\w.:/-]*$`)
+	passableName = lazy.Pattern(`^[A-Za-z0-9_][\w.:/-]*$`)
 	// steersClient matches the names that a client, its helpers or their loader may act on.
-	steersClient = regexp.MustCompile(`(?i)^_|_PROXY$|^(DOCKER|PODMAN|CONTAINERS?|BUILDAH|BUILDKIT|BUILDX|CONMON|RUNC|CRUN|STORAGE|` +
+	steersClient = lazy.Pattern(`(?i)^_|_PROXY$|^(DOCKER|PODMAN|CONTAINERS?|BUILDAH|BUILDKIT|BUILDX|CONMON|RUNC|CRUN|STORAGE|` +
 		`REGISTRY|OTEL|LD|DYLD|GLIBC|GCONV|MALLOC|XDG|DBUS|LISTEN|NOTIFY|BASH|LC|SNAP)_|` +
 		`^(PATH|HOME|USERPROFILE|TMPDIR|TE?MP|ENV|IFS|PS4|LANG|TZ|GO[A-Z]+|SSL_CERT_(FILE|DIR)|SSH_(AUTH_SOCK|ASKPASS\w*))$`)
 )

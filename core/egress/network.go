@@ -5,13 +5,13 @@ import (
 	"context"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 )
 
 // headStart is how long one of a host's addresses is tried before the next joins in.
@@ -124,7 +124,7 @@ func (n *network) race(ctx context.Context, ips []netip.Addr, port string) (net.
 }
 
 // numericHost matches names such as 2130706433 and 0x7f.1, which a proxy may read as addresses.
-var numericHost = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
+var numericHost = lazy.Pattern(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
 
 // checkBehindProxy does what can be done where the proxy dials. A name that
 // only the proxy can look up is left to it.

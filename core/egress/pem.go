@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -44,8 +44,8 @@ func readSource(what, source string) ([]byte, error) {
 }
 
 var (
-	pemBlock  = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
-	pemHeader = regexp.MustCompile(`(Proc-Type|DEK-Info):\s*(\S+)`)
+	pemBlock  = lazy.Pattern(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
+	pemHeader = lazy.Pattern(`(Proc-Type|DEK-Info):\s*(\S+)`)
 	// pemSpaces mends text that has been through a web page or a one-line variable.
 	pemSpaces = strings.NewReplacer(`\n`, "\n", `\r`, "\n", "\u00A0", " ")
 )

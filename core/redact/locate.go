@@ -1,9 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // Found is the place of a secret: value[Start:End].
@@ -14,21 +15,21 @@ type Found struct {
 }
 
 var (
-	scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|bot|apikey)\s+`)
+	scheme = lazy.Pattern(`(?i)^(bearer|basic|token|bot|apikey)\s+`)
 	// namedParts each match a name and its value: a header, a flag, an assignment,
 	// a part of a connection string and a member of JSON.
-	namedParts = []*regexp.Regexp{
-		regexp.MustCompile(`^(?:--[\w-]+=)?([\w.-]+)(?:: ?|=)([^/].*|/[^/].*)$`),
-		regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)\s+["']?([^\s"'-][^\s"']*)`),
-		regexp.MustCompile(`([\w.-]+)=["']?([^\s&#;"'?]+)`),
-		regexp.MustCompile(`;([\w.-]+)=([^;]+)`),
-		regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
+	namedParts = []*lazy.Regexp{
+		lazy.Pattern(`^(?:--[\w-]+=)?([\w.-]+)(?:: ?|=)([^/].*|/[^/].*)$`),
+		lazy.Pattern(`(?:^|\s)(--?[\w.-]+)\s+["']?([^\s"'-][^\s"']*)`),
+		lazy.Pattern(`([\w.-]+)=["']?([^\s&#;"'?]+)`),
+		lazy.Pattern(`;([\w.-]+)=([^;]+)`),
+		lazy.Pattern(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"`),
 	}
 	// opaqueValue and opaquePart match a key that has no name: alone, and within a web address.
-	opaqueValue = regexp.MustCompile(`^[\w+/=-]{24,}$`)
-	opaquePart  = regexp.MustCompile(`[/=]([\w%+-]{24,}=*)`)
-	uuid        = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-	vendorKey   = regexp.MustCompile(`^(sk|pk|rk|xai|gsk|hf|glpat|ntn|secret|lin_api|tvly|pplx)[-_][\w-]{20,}$`)
+	opaqueValue = lazy.Pattern(`^[\w+/=-]{24,}$`)
+	opaquePart  = lazy.Pattern(`[/=]([\w%+-]{24,}=*)`)
+	uuid        = lazy.Pattern(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+	vendorKey   = lazy.Pattern(`^(sk|pk|rk|xai|gsk|hf|glpat|ntn|secret|lin_api|tvly|pplx)[-_][\w-]{20,}$`)
 
 	alphanumericBytes = only(alphanumeric)
 )

@@ -2,12 +2,12 @@ package registry
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/bundle"
+	"patchbay/core/lazy"
 )
 
 const (
@@ -18,11 +18,11 @@ const (
 
 var (
 	// imageName has the name, the tag and the digest as its groups.
-	imageName = regexp.MustCompile(`^((?:[a-z0-9][a-z0-9.-]*(?::\d+)?/)?[a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(@sha256:[0-9a-f]{64})?$`)
+	imageName = lazy.Pattern(`^((?:[a-z0-9][a-z0-9.-]*(?::\d+)?/)?[a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(@sha256:[0-9a-f]{64})?$`)
 	// mountForms have a variable for the person's folder, and the place in the container, as their groups.
-	mountForms = []*regexp.Regexp{
-		regexp.MustCompile(`^(?:-v|--volume) \{([\w-]+)\}:([^:]+)(:ro)?(?::rw)?$`),
-		regexp.MustCompile(`^--mount type=bind,(?:src|source)=\{([\w-]+)\},(?:dst|destination|target)=([^,:]+)(,ro|,readonly)?$`),
+	mountForms = []*lazy.Regexp{
+		lazy.Pattern(`^(?:-v|--volume) \{([\w-]+)\}:([^:]+)(:ro)?(?::rw)?$`),
+		lazy.Pattern(`^--mount type=bind,(?:src|source)=\{([\w-]+)\},(?:dst|destination|target)=([^,:]+)(,ro|,readonly)?$`),
 	}
 )
 

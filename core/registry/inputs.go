@@ -2,14 +2,14 @@ package registry
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/bundle"
+	"patchbay/core/lazy"
 )
 
-var variableGap = regexp.MustCompile(`\{([^{}]+)\}`)
+var variableGap = lazy.Pattern(`\{([^{}]+)\}`)
 
 var inputFormats = map[string]api.SettingFormat{"number": api.FormatNumber, "boolean": api.FormatBoolean, "filepath": api.FormatPath}
 
@@ -43,7 +43,7 @@ func (r *recipe) valueOf(a argument) template {
 	})
 }
 
-var bareGap = regexp.MustCompile(`(?:^|[^$])\{([\w-]+)\}`)
+var bareGap = lazy.Pattern(`(?:^|[^$])\{([\w-]+)\}`)
 
 // pair is for a variable or a header. Many publishers write "Bearer {key}" for a secret and declare no variable.
 func (r *recipe) pair(a argument) part {

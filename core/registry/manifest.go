@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/bundle"
+	"patchbay/core/lazy"
 )
 
-var manifestGap = regexp.MustCompile(`\$\{([^{}]+)\}`)
+var manifestGap = lazy.Pattern(`\$\{([^{}]+)\}`)
 
 var optionFormats = map[string]api.SettingFormat{
 	"number": api.FormatNumber, "boolean": api.FormatBoolean, "file": api.FormatFile, "directory": api.FormatFolder,

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"patchbay/core/bundle"
 	"patchbay/core/config"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/lazy"
 	"patchbay/platform"
 )
 
@@ -162,7 +162,7 @@ func (s *Service) readBundle(o *offer, verdict string) error {
 	return err
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+var notInName = lazy.Pattern(`[^a-z0-9]+`)
 
 // proposeName takes the last part of a name that says anything, as "acme" of com.acme/mcp-server. It is safe in a path.
 func proposeName(published string) string {

@@ -1,9 +1,10 @@
 package registry
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // launcher is how one kind of package is run. Its patterns admit nothing that
@@ -12,29 +13,29 @@ type launcher struct {
 	command       string
 	flags         []string
 	index         string
-	name, version *regexp.Regexp
+	name, version *lazy.Regexp
 }
 
 var launchers = map[string]launcher{
 	kindNPM: {
 		command: "npx", flags: []string{"-y"}, index: "https://registry.npmjs.org",
-		name:    regexp.MustCompile(`^(@[A-Za-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*$`),
-		version: regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`),
+		name:    lazy.Pattern(`^(@[A-Za-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*$`),
+		version: lazy.Pattern(`^v?\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`),
 	},
 	kindPyPI: {
 		command: "uvx", index: "https://pypi.org",
-		name:    regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(\[[\w,-]+\])?$`),
-		version: regexp.MustCompile(`^v?(\d+!)?\d+(\.\d+)*([._-]?(a|b|c|rc|alpha|beta|pre|preview|post|dev)[._-]?\d*){0,3}$`),
+		name:    lazy.Pattern(`^[A-Za-z0-9][\w.-]*(\[[\w,-]+\])?$`),
+		version: lazy.Pattern(`^v?(\d+!)?\d+(\.\d+)*([._-]?(a|b|c|rc|alpha|beta|pre|preview|post|dev)[._-]?\d*){0,3}$`),
 	},
 }
 
 var (
-	archiveName = regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)$`)
-	sha256Text  = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
+	archiveName = lazy.Pattern(`(?i)\.(tgz|tar|tar\.gz)$`)
+	sha256Text  = lazy.Pattern(`^[0-9a-fA-F]{64}$`)
 	// variableName leaves out the *, with which Podman passes on variables of its own.
-	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+	variableName = lazy.Pattern(`^[A-Za-z_][\w.-]*$`)
 	// steering are the variables that would change what a launcher fetches or runs.
-	steering = regexp.MustCompile(`(?i)^((npm_config|uv|pip|ld|dyld|xdg)_.*|node_(options|path|tls_reject_unauthorized)|python(path|home|startup)|` +
+	steering = lazy.Pattern(`(?i)^((npm_config|uv|pip|ld|dyld|xdg)_.*|node_(options|path|tls_reject_unauthorized)|python(path|home|startup)|` +
 		`path|pathext|comspec|home|userprofile|bash_env|env|docker_config|containers_.*)$`)
 )
 

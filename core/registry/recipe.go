@@ -2,12 +2,12 @@ package registry
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
@@ -69,7 +69,7 @@ func (t template) keys() (keys []string) {
 }
 
 // parse splits text at each match of gap, whose first group fill turns into a template, or nil to leave it.
-func parse(text string, gap *regexp.Regexp, fill func(name string) template) (t template) {
+func parse(text string, gap *lazy.Regexp, fill func(name string) template) (t template) {
 	done := 0
 	for _, match := range gap.FindAllStringSubmatchIndex(text, maxParts) {
 		if filling := fill(text[match[2]:match[3]]); filling != nil {
@@ -87,7 +87,7 @@ func (r *recipe) setting(key string) (api.OfferSetting, bool) {
 	return api.OfferSetting{}, false
 }
 
-var notInKey = regexp.MustCompile(`[^\pL\pN_.-]+`)
+var notInKey = lazy.Pattern(`[^\pL\pN_.-]+`)
 
 // ask adds a setting under a key of its own, and returns its gap.
 func (r *recipe) ask(s api.OfferSetting) template {

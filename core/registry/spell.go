@@ -1,13 +1,13 @@
 package registry
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/lazy"
 )
 
 // maxShown is what the window shows whole. Nothing is added that could not be read first.
@@ -47,7 +47,7 @@ func (f *filled) shown() string {
 	return strings.Join(append(lines, strings.Join(command, " ")), "\n")
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var needsNoQuotes = lazy.Pattern(`^[\w@%+=:,./-]+$`)
 
 // shown quotes a word as a shell would need it, so that no text passes for two words, a new line or a mark.
 func (w word) shown() string {

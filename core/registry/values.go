@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"patchbay/core/api"
+	"patchbay/core/lazy"
 )
 
 const needsValue = "Needs a value."
 
-var decimal = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+var decimal = lazy.Pattern(`^-?\d+(\.\d+)?$`)
 
 // settle returns each setting's values, and by key what is wrong with them.
 func (r *recipe) settle(given map[string][]string) (values map[string][]string, faults map[string]string) {

@@ -1,20 +1,21 @@
 package runner
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"patchbay/core/lazy"
 )
 
 // maxWrappers bounds shells within shells.
 const maxWrappers = 8
 
 var (
-	assignment  = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	python      = regexp.MustCompile(`^(py|python[\d.]*)$`)
-	scriptFlag  = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-	windowsType = regexp.MustCompile(`\.(exe|cmd|bat|ps1)$`)
+	assignment  = lazy.Pattern(`^[A-Za-z_]\w*=`)
+	python      = lazy.Pattern(`^(py|python[\d.]*)$`)
+	scriptFlag  = lazy.Pattern(`^-[a-z]*c[a-z]*$`)
+	windowsType = lazy.Pattern(`\.(exe|cmd|bat|ps1)$`)
 )
 
 func programName(command string) string {

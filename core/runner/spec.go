@@ -1,8 +1,9 @@
 package runner
 
 import (
-	"regexp"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // Ecosystem is a registry, by the name that OSV has for it.
@@ -41,15 +42,15 @@ func (p Package) At(version string) Package {
 }
 
 var (
-	archive = regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz|tar\.bz2|whl|zip)$`)
-	scope   = regexp.MustCompile(`^@[^/]*/`)
+	archive = lazy.Pattern(`(?i)\.(tgz|tar|tar\.gz|tar\.bz2|whl|zip)$`)
+	scope   = lazy.Pattern(`^@[^/]*/`)
 
-	npmSpec  = regexp.MustCompile(`(?s)^((?:@[\w.~-]+/)?[A-Za-z0-9_][\w.~-]*)(?:@(.*))?$`)
-	npmExact = regexp.MustCompile(`^[=v\s]*(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?$`)
+	npmSpec  = lazy.Pattern(`(?s)^((?:@[\w.~-]+/)?[A-Za-z0-9_][\w.~-]*)(?:@(.*))?$`)
+	npmExact = lazy.Pattern(`^[=v\s]*(\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?)(?:\+[0-9A-Za-z.-]+)?$`)
 
-	pypiSpec       = regexp.MustCompile(`(?s)^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*([@=<>!~(].*)?$`)
-	pypiExact      = regexp.MustCompile(`^\(?\s*(?:===?|@)\s*v?(\d[\w.!+-]*)\s*\)?$`)
-	pypiSeparators = regexp.MustCompile(`[-_.]+`)
+	pypiSpec       = lazy.Pattern(`(?s)^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*([@=<>!~(].*)?$`)
+	pypiExact      = lazy.Pattern(`^\(?\s*(?:===?|@)\s*v?(\d[\w.!+-]*)\s*\)?$`)
+	pypiSeparators = lazy.Pattern(`[-_.]+`)
 )
 
 // isLocation recognises a path, a URL and a repository such as user/name.
@@ -82,7 +83,7 @@ func pypiPackage(spec string) (Package, bool) {
 	return Package{Ecosystem: PyPI, Name: name, Version: firstGroup(pypiExact, m[2])}, true
 }
 
-func firstGroup(pattern *regexp.Regexp, text string) string {
+func firstGroup(pattern *lazy.Regexp, text string) string {
 	if m := pattern.FindStringSubmatch(text); m != nil {
 		return m[1]
 	}

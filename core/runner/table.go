@@ -1,8 +1,9 @@
 package runner
 
 import (
-	"regexp"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // role is what a flag does to the question of which packages are fetched.
@@ -26,7 +27,7 @@ type runner struct {
 	flags      map[string]role
 	parse      func(spec string) (Package, bool)
 	// ownCommand matches the commands that it runs without fetching them.
-	ownCommand *regexp.Regexp
+	ownCommand *lazy.Regexp
 	// flagsAnywhere takes the flags after the command too, up to "--".
 	flagsAnywhere bool
 	clusters      bool
@@ -75,9 +76,9 @@ var (
 	uvFlags   = flags(uvValues, roles{"from": namesPackage, "with": addsPackages, "w": addsPackages})
 	pipxFlags = flags(pipxValues, roles{"spec": namesPackage, "with": addsPackages, "path": marksPath})
 
-	interpreter = regexp.MustCompile(`^(pythonw?|pypy)[\d.]*(@.*)?$|\.py$`)
-	script      = regexp.MustCompile(`\.py$`)
-	anything    = regexp.MustCompile(``)
+	interpreter = lazy.Pattern(`^(pythonw?|pypy)[\d.]*(@.*)?$|\.py$`)
+	script      = lazy.Pattern(`\.py$`)
+	anything    = lazy.Pattern(``)
 )
 
 var runners = []runner{

@@ -2,16 +2,17 @@ package secret
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"patchbay/core/lazy"
 )
 
 // namedPrefix sets the person's own secrets apart, so that ${secret:NAME} cannot reach a login's tokens.
 const namedPrefix = "secret/"
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+var namePattern = lazy.Pattern(`^[A-Za-z0-9._-]+$`)
 
 // CheckName returns ErrBadName unless ${secret:NAME} can take the name.
 func CheckName(name string) error {

@@ -1,14 +1,14 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
-var commandWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
+var commandWord = lazy.Pattern(`(?:"[^"]*"|'[^']*'|\S)+`)
 
 // shownCommand hides the secrets in a whole command line that was given as command.
 func shownCommand(command string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/container"
+	"patchbay/core/lazy"
 	"patchbay/core/secret"
 	"patchbay/core/upstream"
 	"patchbay/oauth"
@@ -119,8 +119,8 @@ func shorten(text string) string {
 }
 
 var (
-	errorLine  = regexp.MustCompile(`(?i)(error|exception|fatal|panic)\b.*:|not found|denied`)
-	stackFrame = regexp.MustCompile(`^\s|^npm (error|ERR!) A complete log`)
+	errorLine  = lazy.Pattern(`(?i)(error|exception|fatal|panic)\b.*:|not found|denied`)
+	stackFrame = lazy.Pattern(`^\s|^npm (error|ERR!) A complete log`)
 )
 
 // telling picks the line of stderr most likely to name the cause: a stack trace

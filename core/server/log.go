@@ -2,13 +2,13 @@ package server
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 	"patchbay/core/upstream"
 )
@@ -22,7 +22,7 @@ const (
 )
 
 // terminalEscape matches the sequences that set colours, move the cursor and name the window.
-var terminalEscape = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))`)
+var terminalEscape = lazy.Pattern(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))`)
 
 // Log holds a server's latest lines.
 type Log struct {

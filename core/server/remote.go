@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/egress"
+	"patchbay/core/lazy"
 	"patchbay/core/remote"
 	"patchbay/core/upstream"
 	"patchbay/oauth"
@@ -116,7 +116,7 @@ func (s *Server) diagnoseRemote(cause error) *Failure {
 	return nil
 }
 
-var shellWord = regexp.MustCompile(`^[\w.-]+$`)
+var shellWord = lazy.Pattern(`^[\w.-]+$`)
 
 func (s *Server) shellName() string {
 	if shellWord.MatchString(s.name) {

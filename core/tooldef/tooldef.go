@@ -6,8 +6,8 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"regexp"
 
+	"patchbay/core/lazy"
 	"patchbay/core/wire"
 )
 
@@ -29,7 +29,7 @@ func Tokens(name string, tool wire.Value) int {
 	return (len(name) + len(tool.Get("description").Text()) + len(schema) + bytesPerToken - 1) / bytesPerToken
 }
 
-var propertyName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+var propertyName = lazy.Pattern(`^[a-zA-Z0-9_.-]{1,64}$`)
 
 // Fault says in a sentence why editors are known to reject a tool, or is "".
 func Fault(tool wire.Value) string {

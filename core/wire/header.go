@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"patchbay/core/lazy"
 )
 
 // In the stateless era, HTTP headers repeat parts of a request. mcp-go's helpers
@@ -72,7 +73,7 @@ func MirrorParams(header http.Header, tool, arguments Value) {
 	}
 }
 
-var headerToken = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
+var headerToken = lazy.Pattern("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
 
 // CheckParamBindings says why a tool cannot be called over HTTP, if it cannot.
 func CheckParamBindings(tool Value) error {

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"patchbay/core/lazy"
 	"patchbay/core/wire"
 )
 
@@ -183,7 +184,7 @@ func (f Field) checkRange(number *big.Rat) error {
 }
 
 // modestNumber keeps out what would take long to compare, such as 1e999999.
-var modestNumber = regexp.MustCompile(`^-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,3})?$`)
+var modestNumber = lazy.Pattern(`^-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,3})?$`)
 
 func exact(value wire.Value) *big.Rat {
 	if !modestNumber.Match(value) {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
@@ -32,11 +32,11 @@ type Blank struct {
 const isolationKey, perProject = "isolation", `"project"`
 
 var (
-	missing = regexp.MustCompile(`\$?\$\{(?:input:([^{}]+)|workspaceFolder(?:Basename)?)\}`)
-	example = regexp.MustCompile(`<[A-Za-z][\w .-]*>|(?i:\b(?:[a-z]+[_-])*(?:your|insert|replace)[_-][\w-]+|\b[\w-]+[_-]here\b|` +
+	missing = lazy.Pattern(`\$?\$\{(?:input:([^{}]+)|workspaceFolder(?:Basename)?)\}`)
+	example = lazy.Pattern(`<[A-Za-z][\w .-]*>|(?i:\b(?:[a-z]+[_-])*(?:your|insert|replace)[_-][\w-]+|\b[\w-]+[_-]here\b|` +
 		`\b[a-z_-]*x{4,}\b|(?:[a-z]:|/absolute|/full)?[/\\]path[/\\]to\b[^\s:,]*|\bchangeme\b)|^[\w-]*\.\.\.$`)
-	relativePath = regexp.MustCompile(`^(-[\w-]+=)?\.\.?([/\\:]|$)`)
-	rooted       = regexp.MustCompile(`^([/\\~@-]|\$\{|[A-Za-z][A-Za-z0-9+]*:)`)
+	relativePath = lazy.Pattern(`^(-[\w-]+=)?\.\.?([/\\:]|$)`)
+	rooted       = lazy.Pattern(`^([/\\~@-]|\$\{|[A-Za-z][A-Za-z0-9+]*:)`)
 )
 
 // Blanks lists what is left to fill in, each once.

@@ -2,17 +2,18 @@ package dialect
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 var (
-	assignment = regexp.MustCompile(`(?s)^(?:\$\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))=(.*)$`)
-	webAddress = regexp.MustCompile(`(?i)^https?://\S+$`)
+	assignment = lazy.Pattern(`(?s)^(?:\$\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))=(.*)$`)
+	webAddress = lazy.Pattern(`(?i)^https?://\S+$`)
 	// localAddress is a URL as a server prints it, without a scheme.
-	localAddress = regexp.MustCompile(`^(localhost|127\.0\.0\.1):\d+(/\S*)?$`)
-	executable   = regexp.MustCompile(`(?i)\.(exe|cmd|bat)$`)
+	localAddress = lazy.Pattern(`^(localhost|127\.0\.0\.1):\d+(/\S*)?$`)
+	executable   = lazy.Pattern(`(?i)\.(exe|cmd|bat)$`)
 )
 
 // readCommands reads a few lines of shell: one command with what prepares it,

@@ -2,10 +2,10 @@ package dialect
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -19,14 +19,14 @@ const (
 )
 
 var (
-	startsJSON     = regexp.MustCompile(`^\s*(\{|//|/\*|\[\s*\{|["“][^"“”\n]*["”]\s*:\s*[{\["“])`)
-	hasJSON        = regexp.MustCompile(`(?m)^[ \t]*(\{|"[^"\n]*"\s*:)|:[ \t]+(\{\s*")`)
-	hasTOML        = regexp.MustCompile(`(?m)^\s*(\[mcp_servers[.\]]|mcp_servers[ .=]|(command|url) += +["'])`)
-	hasYAML        = regexp.MustCompile(`(?m)^[ \t-]*(mcpServers|extensions|command|cmd|url|uri):(\s|$)`)
-	mentionsServer = regexp.MustCompile(`\b(command|cmd|url|uri|serverUrl|httpUrl)["”]?\s*[:=]`)
-	fence          = regexp.MustCompile("^[ \t>]*(```|~~~)")
+	startsJSON     = lazy.Pattern(`^\s*(\{|//|/\*|\[\s*\{|["“][^"“”\n]*["”]\s*:\s*[{\["“])`)
+	hasJSON        = lazy.Pattern(`(?m)^[ \t]*(\{|"[^"\n]*"\s*:)|:[ \t]+(\{\s*")`)
+	hasTOML        = lazy.Pattern(`(?m)^\s*(\[mcp_servers[.\]]|mcp_servers[ .=]|(command|url) += +["'])`)
+	hasYAML        = lazy.Pattern(`(?m)^[ \t-]*(mcpServers|extensions|command|cmd|url|uri):(\s|$)`)
+	mentionsServer = lazy.Pattern(`\b(command|cmd|url|uri|serverUrl|httpUrl)["”]?\s*[:=]`)
+	fence          = lazy.Pattern("^[ \t>]*(```|~~~)")
 	// ellipsis is a README's sign for "your other servers".
-	ellipsis = regexp.MustCompile(`(?m)^[ \t]*(\.\.\.|…),?[ \t]*\r?$`)
+	ellipsis = lazy.Pattern(`(?m)^[ \t]*(\.\.\.|…),?[ \t]*\r?$`)
 )
 
 // typography undoes what word processors and web pages do to code.

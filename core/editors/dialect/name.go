@@ -3,20 +3,20 @@ package dialect
 import (
 	"cmp"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
 var (
-	runner     = regexp.MustCompile(`^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|uvx?|pipx|python[\d.]*|py|java|dotnet|dnx|go|cargo|ruby|php|docker|podman|cmd|wsl|env|sh|bash)$`)
-	script     = regexp.MustCompile(`(?i)\.([cm]?js|ts|py|jar|rb|php|sh|dll|csproj)$`)
-	notInName  = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
-	notInWord  = regexp.MustCompile(`[^a-z0-9]+`)
-	versionTag = regexp.MustCompile(`(.)(@|==|:[^\\/]).*$`)
+	runner     = lazy.Pattern(`^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|uvx?|pipx|python[\d.]*|py|java|dotnet|dnx|go|cargo|ruby|php|docker|podman|cmd|wsl|env|sh|bash)$`)
+	script     = lazy.Pattern(`(?i)\.([cm]?js|ts|py|jar|rb|php|sh|dll|csproj)$`)
+	notInName  = lazy.Pattern(`[^A-Za-z0-9._-]+`)
+	notInWord  = lazy.Pattern(`[^a-z0-9]+`)
+	versionTag = lazy.Pattern(`(.)(@|==|:[^\\/]).*$`)
 
 	// runnerWords stand between a runner and what it runs; valueFlags also take the next word.
 	runnerWords = []string{"run", "exec", "dlx", "x", "tool", "/c", "mcp-remote"}

@@ -2,11 +2,11 @@ package dialect
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -21,7 +21,7 @@ var (
 	errLongPaste = &textfile.Error{Message: "the text is larger than 1 MiB", Hint: "Paste only the server's block."}
 	errNotText   = &textfile.Error{Message: "the text is not valid UTF-8", Hint: "Copy it again."}
 
-	addsServer = regexp.MustCompile(`(?m)^\W*\w+ +(mcp +add|--add-mcp)`)
+	addsServer = lazy.Pattern(`(?m)^\W*\w+ +(mcp +add|--add-mcp)`)
 )
 
 // Paste reads what a person copied: a command line, a URL, or a README's block

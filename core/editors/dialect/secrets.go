@@ -2,10 +2,10 @@ package dialect
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
@@ -99,7 +99,7 @@ func (s Spec) locate(field Field, value string) (secrets []redact.Found) {
 }
 
 // leftVariable is one that the server, or its shell, expands itself.
-var leftVariable = regexp.MustCompile(`^\$(\$\{[\w:.-]+\}|[A-Z_]+)$`)
+var leftVariable = lazy.Pattern(`^\$(\$\{[\w:.-]+\}|[A-Z_]+)$`)
 
 func isStandIn(text string) bool {
 	return example.FindString(text) == text || leftVariable.MatchString(text)

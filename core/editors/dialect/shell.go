@@ -1,10 +1,10 @@
 package dialect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -17,11 +17,11 @@ var (
 	errSeveralCommands = &textfile.Error{Message: "this is more than one command", Hint: "Paste only the one that starts the server."}
 
 	// windowsSigns mark a line in which a backslash is part of a path.
-	windowsSigns = regexp.MustCompile("(^|[\\s\"'=])([A-Za-z]:\\\\|\\.{1,2}\\\\\\w|\\\\\\\\\\w+\\\\)|%[A-Za-z_]{3,}%|\\$env:|[\\^`]\\n")
-	continuation = regexp.MustCompile("^[\\\\^`][ \t]*\n")
-	prompt       = regexp.MustCompile(`^([$%>❯]|PS[^>\n]*>|[A-Za-z]:\\[^>\n"]*>)[ \t]+`)
-	operator     = regexp.MustCompile(`^(\|\|?|&|[12&]?>>?\S*|<)(\s|$)`)
-	shellName    = regexp.MustCompile(`^(?:\$env:(\w+)|\$([A-Za-z_]\w*)|\$\{([^{}]+)\}|%([A-Za-z_]{3,})%)`)
+	windowsSigns = lazy.Pattern("(^|[\\s\"'=])([A-Za-z]:\\\\|\\.{1,2}\\\\\\w|\\\\\\\\\\w+\\\\)|%[A-Za-z_]{3,}%|\\$env:|[\\^`]\\n")
+	continuation = lazy.Pattern("^[\\\\^`][ \t]*\n")
+	prompt       = lazy.Pattern(`^([$%>❯]|PS[^>\n]*>|[A-Za-z]:\\[^>\n"]*>)[ \t]+`)
+	operator     = lazy.Pattern(`^(\|\|?|&|[12&]?>>?\S*|<)(\s|$)`)
+	shellName    = lazy.Pattern(`^(?:\$env:(\w+)|\$([A-Za-z_]\w*)|\$\{([^{}]+)\}|%([A-Za-z_]{3,})%)`)
 )
 
 // Split returns the words of one command line, quoted as for sh or for Windows. It expands nothing.
@@ -76,7 +76,7 @@ func (l *lexer) take(prefix string) (found bool) {
 	return found
 }
 
-func (l *lexer) skip(form *regexp.Regexp) bool {
+func (l *lexer) skip(form *lazy.Regexp) bool {
 	found := form.FindString(l.rest)
 	l.rest = l.rest[len(found):]
 	return found != ""

@@ -2,12 +2,12 @@ package dialect
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
@@ -94,7 +94,7 @@ func (t *translator) duration(m jsonc.Member, unit time.Duration) string {
 	return strconv.FormatFloat(max(length, time.Second).Seconds(), 'f', -1, 64) + "s"
 }
 
-var plainKey = regexp.MustCompile(`^[\w$.-]{1,60}$`)
+var plainKey = lazy.Pattern(`^[\w$.-]{1,60}$`)
 
 // quoting puts names into a message. What is no plain name may be a value in
 // the wrong place, such as a whole header with its token, so it is not shown.

@@ -2,8 +2,9 @@ package dialect
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 // syntax is a set of ways to refer to something within a value.
@@ -31,12 +32,12 @@ const (
 )
 
 var (
-	bracedForm       = regexp.MustCompile(`^\$\{([^{}]+)\}`)
-	bareForm         = regexp.MustCompile(`^\$([A-Za-z_]\w*)`)
-	percentForm      = regexp.MustCompile(`^%([A-Z_][A-Z0-9_]{2,})%`)
-	doubleBracedForm = regexp.MustCompile(`^\$\{\{\s*(?:secrets|inputs)\.([\w./-]+)\s*\}\}`)
-	dollarlessForm   = regexp.MustCompile(`^\{(env|file):([^{}]+)\}`)
-	variableName     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	bracedForm       = lazy.Pattern(`^\$\{([^{}]+)\}`)
+	bareForm         = lazy.Pattern(`^\$([A-Za-z_]\w*)`)
+	percentForm      = lazy.Pattern(`^%([A-Z_][A-Z0-9_]{2,})%`)
+	doubleBracedForm = lazy.Pattern(`^\$\{\{\s*(?:secrets|inputs)\.([\w./-]+)\s*\}\}`)
+	dollarlessForm   = lazy.Pattern(`^\{(env|file):([^{}]+)\}`)
+	variableName     = lazy.Pattern(`^[A-Za-z_]\w*$`)
 )
 
 // Literal returns the way to write text so that Patchbay expands nothing in it.

@@ -1,15 +1,16 @@
 package dialect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"patchbay/core/lazy"
 )
 
 var (
-	wrapperPackage = regexp.MustCompile(`^mcp-remote(@\S+)?$`)
+	wrapperPackage = lazy.Pattern(`^mcp-remote(@\S+)?$`)
 	// wrapperVariable is left for mcp-remote to fill in from its environment.
-	wrapperVariable = regexp.MustCompile(`\$?\$\{(\w+)\}`)
+	wrapperVariable = lazy.Pattern(`\$?\$\{(\w+)\}`)
 )
 
 // Unwrapped returns the remote server that an mcp-remote command stands for. It

@@ -15,13 +15,14 @@ import (
 	"patchbay/core/config"
 	"patchbay/core/editors"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/lazy"
 )
 
 var (
-	clientToken = regexp.MustCompile(`pb[ac]_[A-Z2-7]{26}`)
+	clientToken = lazy.Pattern(`pb[ac]_[A-Z2-7]{26}`)
 	// stored matches a secret's reference, and unknown what only an editor can fill in.
-	stored  = regexp.MustCompile(`\$\{secret:([^{}:]+)\}`)
-	unknown = regexp.MustCompile(`\$\{(input:[^{}]+|workspaceFolder(Basename)?)\}`)
+	stored  = lazy.Pattern(`\$\{secret:([^{}:]+)\}`)
+	unknown = lazy.Pattern(`\$\{(input:[^{}]+|workspaceFolder(Basename)?)\}`)
 )
 
 // isOurs recognises an entry that leads to Patchbay, under any name. Imported, it would make a loop.
@@ -128,7 +129,7 @@ func restrictions(spec dialect.Spec) []byte {
 	return dialect.Spec{IncludeTools: spec.IncludeTools, ExcludeTools: spec.ExcludeTools, Rest: spec.Rest}.JSON()
 }
 
-var number = regexp.MustCompile(`^-\d+$`)
+var number = lazy.Pattern(`^-\d+$`)
 
 // answersTo tells whether a server has an entry's name, or got its own from that by a clash.
 func (s *server) answersTo(o origin) bool {

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/editors/markup"
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -171,4 +171,4 @@ func (d *linedDocument) add(name string, value json.RawMessage, model document) 
 func (d *linedDocument) remove(name string) []document { return d.propose(d.grammar.remove(d, name)) }
 func (d *linedDocument) removeSection() []document     { return d.propose(d.grammar.removeSection(d)) }
 
-var bareKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`)
+var bareKey = lazy.Pattern(`^[A-Za-z_][A-Za-z0-9_-]*$`)

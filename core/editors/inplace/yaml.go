@@ -1,11 +1,11 @@
 package inplace
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 )
 
 // yamlGrammar edits sections in block style, and empty ones in any style.
@@ -15,12 +15,12 @@ const yamlStep = 2
 
 var (
 	// yamlKeyLine captures a key in single quotes, in double quotes or bare.
-	yamlKeyLine = regexp.MustCompile(`^ *(?:'([^']*)'|"([^"]*)"|([^\s'"#].*?))[ \t]*:(?:[ \t]|$)`)
+	yamlKeyLine = lazy.Pattern(`^ *(?:'([^']*)'|"([^"]*)"|([^\s'"#].*?))[ \t]*:(?:[ \t]|$)`)
 	// yamlEmpty captures what stands around the empty value of a key.
-	yamlEmpty = regexp.MustCompile(`^([^:]*:)(?:[ \t]+(?:\{ *\}|\[ *\]|null|Null|NULL|~))?([ \t]+#.*|[ \t]*)$`)
+	yamlEmpty = lazy.Pattern(`^([^:]*:)(?:[ \t]+(?:\{ *\}|\[ *\]|null|Null|NULL|~))?([ \t]+#.*|[ \t]*)$`)
 	// yamlBare is text that needs no quotes, unless it is yamlWord.
-	yamlBare = regexp.MustCompile(`^[A-Za-z_](?:[A-Za-z0-9_./-]|[: ][A-Za-z0-9_/])*$`)
-	yamlWord = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
+	yamlBare = lazy.Pattern(`^[A-Za-z_](?:[A-Za-z0-9_./-]|[: ][A-Za-z0-9_/])*$`)
+	yamlWord = lazy.Pattern(`(?i)^(true|false|null|yes|no|on|off|y|n)$`)
 )
 
 func (l line) yamlKey() string {

@@ -5,13 +5,13 @@ package markup
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/pelletier/go-toml/v2"
 
 	"patchbay/core/jsonc"
+	"patchbay/core/lazy"
 	"patchbay/core/textfile"
 )
 
@@ -91,7 +91,7 @@ func checkBounds(text []byte) error {
 	return nil
 }
 
-var quotation = regexp.MustCompile("(?s)[\"'`:].*|U\\+.*")
+var quotation = lazy.Pattern("(?s)[\"'`:].*|U\\+.*")
 
 // invalid cuts a parser's cause short where it starts to quote the file.
 func invalid(language, cause string) *textfile.Error {

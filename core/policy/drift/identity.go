@@ -2,10 +2,10 @@ package drift
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"patchbay/core/config"
+	"patchbay/core/lazy"
 	"patchbay/core/redact"
 )
 
@@ -56,7 +56,7 @@ func allWithoutSecrets(values map[string]string) map[string]string {
 	return cleared
 }
 
-var secretReference = regexp.MustCompile(`\$\{secret:[^}]*\}`)
+var secretReference = lazy.Pattern(`\$\{secret:[^}]*\}`)
 
 // withoutSecrets gives the same for a secret that is written out and one that has moved to the keychain.
 func withoutSecrets(name, value string) string {
