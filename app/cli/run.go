@@ -14,6 +14,7 @@ import (
 
 	"patchbay/app/daemon"
 	"patchbay/core/api/client"
+	"patchbay/core/heap"
 	"patchbay/core/home"
 )
 
@@ -53,6 +54,7 @@ func (e *env) serve(cmd *cobra.Command, forgiving bool, foreground func(context.
 		return err
 	}
 	defer d.Close()
+	defer heap.Tend()()
 	status := d.Status()
 	remark(cmd, "%s is serving %s\nConfig: %s", versionLine(), status.Endpoint, status.ConfigPath)
 
