@@ -8,8 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
+
+	"patchbay/core/clip"
 )
 
 const (
@@ -108,10 +111,7 @@ func (c *Client) describe(code, description string) string {
 // quote makes a remote party's text fit for an error. Masking comes first, as a
 // secret that is cut or escaped would not be recognised.
 func (c *Client) quote(text string) string {
-	if text = c.account.secrets.Mask(text); len(text) > maxQuoted {
-		text = strings.ToValidUTF8(text[:maxQuoted], "") + "…"
-	}
-	return fmt.Sprintf("%q", text)
+	return strconv.Quote(clip.Bytes(c.account.secrets.Mask(text), maxQuoted))
 }
 
 func errorCode(err error) string {

@@ -38,11 +38,7 @@ func (l *Log) mask(call *api.CallDetail) {
 }
 
 func (l *Log) line(text string, limit int) string {
-	text, cut := fit(text, limit, l.secrets.Mask)
-	if cut {
-		text += "…"
-	}
-	return text
+	return api.MarkCut(fit(text, limit, l.secrets.Mask))
 }
 
 // fit masks a text, makes it printable, and cuts it to at most limit bytes.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"patchbay/core/clip"
 	"patchbay/core/textfile"
 )
 
@@ -51,8 +52,5 @@ func (p *Problem) unplaced() *Problem { return &Problem{Message: p.Message, Hint
 // quote makes a name safe to print: short, and with no control characters.
 func quote(name string) string {
 	const longest = 80
-	if short := fmt.Sprintf("%.*s", longest, name); short != name {
-		name = short + "…"
-	}
-	return strconv.Quote(name)
+	return strconv.Quote(clip.Runes(name, longest))
 }

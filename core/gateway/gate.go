@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"patchbay/core/api"
+	"patchbay/core/clip"
 	"patchbay/core/names"
 	"patchbay/core/rulebook"
 	"patchbay/core/server"
@@ -207,10 +208,7 @@ func (x *exchange) refusal(s *server.Server, tool, why, advice string) error {
 // showName masks before it cuts, lest half a secret show.
 func (g *Gateway) showName(name string) string {
 	const longest = 256
-	if name = g.options.Secrets.Mask(name); len(name) > longest {
-		return strings.ToValidUTF8(name[:longest], "") + "…"
-	}
-	return name
+	return clip.Bytes(g.options.Secrets.Mask(name), longest)
 }
 
 // errorFrame makes the gate's refusal of a tool a result, since editors show a model only those.

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"patchbay/core/clip"
 	"patchbay/core/wire"
 )
 
@@ -106,10 +107,7 @@ func (s shelf) find(ctx context.Context, request mcp.CallToolRequest) (*mcp.Call
 func summary(tool Tool) string {
 	description := tool.Definition.Get("description").Text()
 	whole := strings.Join(strings.Fields(description[:min(len(description), maxText)]), " ")
-	if short := fmt.Sprintf("%.*s", maxSummary, whole); short != whole {
-		return short + "…"
-	}
-	return whole
+	return clip.Runes(whole, maxSummary)
 }
 
 func (s shelf) advice() string {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"patchbay/core/api"
+	"patchbay/core/clip"
 	"patchbay/core/config"
 	"patchbay/core/container"
 	"patchbay/core/lazy"
@@ -111,12 +112,7 @@ func (r *run) diagnose(cause error) *Failure {
 
 func quotable(text string) string { return shorten(api.PrintableLine(text)) }
 
-func shorten(text string) string {
-	if len(text) <= maxQuotedText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxQuotedText], "") + "…"
-}
+func shorten(text string) string { return clip.Bytes(text, maxQuotedText) }
 
 var (
 	errorLine  = lazy.Pattern(`(?i)(error|exception|fatal|panic)\b.*:|not found|denied`)

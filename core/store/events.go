@@ -3,9 +3,9 @@ package store
 import (
 	"database/sql"
 	"slices"
-	"strings"
 
 	"patchbay/core/api"
+	"patchbay/core/clip"
 )
 
 const (
@@ -79,9 +79,7 @@ func writeEvents(tx *sql.Tx, events []*api.Server) error {
 func abridged(status api.Server) *api.Server {
 	status.Stderr, status.Warnings, status.Description = nil, nil, ""
 	for _, text := range []*string{&status.Error, &status.Hint, &status.Protocol} {
-		if len(*text) > maxAbridgedText {
-			*text = strings.ToValidUTF8((*text)[:maxAbridgedText], "") + "…"
-		}
+		*text = clip.Bytes(*text, maxAbridgedText)
 	}
 	return &status
 }
