@@ -9,6 +9,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/api/client"
 	"patchbay/core/config"
+	"patchbay/core/jsonc"
 )
 
 const maxRulesText = 16 << 20
@@ -130,7 +131,7 @@ func printRules(cmd *cobra.Command, report rulesReport) {
 }
 
 func printPolicy(cmd *cobra.Command, title string, policy api.Policy) {
-	switch text, _ := config.Marshal(policy.Rules); { // Texts and numbers always encode.
+	switch text, _ := jsonc.Marshal(policy.Rules); { // Texts and numbers always encode.
 	case policy.Error != "":
 		say(cmd, "%s: every call is denied, since the rules do not parse.\n  %s", title, policy.Error)
 	case string(text) == "{}":

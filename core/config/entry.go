@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"patchbay/core/jsonc"
 	"patchbay/core/lazy"
 )
 
@@ -57,7 +58,7 @@ func (e Entry) encode() (json.RawMessage, error) {
 	if err := cmp.Or(buildErr, err); err != nil {
 		return nil, err
 	}
-	value, err := Marshal(entryJSON{
+	value, err := jsonc.Marshal(entryJSON{
 		Disabled: e.Disabled, Description: e.Description, URL: e.URL, Headers: e.Headers,
 		Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Cwd, Image: e.Image,
 		Build: build, Container: container, Isolation: e.Isolation,
@@ -73,7 +74,7 @@ func (e Entry) encode() (json.RawMessage, error) {
 
 // written returns nil if neither form says anything.
 func written[T Build | ContainerEntry](given json.RawMessage, typed T) (json.RawMessage, error) {
-	encoded, err := Marshal(typed)
+	encoded, err := jsonc.Marshal(typed)
 	if given != nil || string(encoded) == "{}" {
 		return given, nil
 	}

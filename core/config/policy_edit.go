@@ -48,7 +48,7 @@ func (f *File) Policy(server string) (WrittenPolicy, error) {
 // revision marks an edit of rules that were read. It is refused if they have changed,
 // or do not parse: writing back what could be read would drop the rest, and open the server.
 func (f *File) SetPolicy(server string, rules api.Rules, revision string) error {
-	text, err := Marshal(rules)
+	text, err := jsonc.Marshal(rules)
 	if err == nil {
 		rules, err = ParsePolicy(text)
 	}

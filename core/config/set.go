@@ -1,8 +1,6 @@
 package config
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -70,7 +68,7 @@ func findEntry(doc *jsonc.Document, name string) (jsonc.Member, error) {
 }
 
 func put(doc *jsonc.Document, path []string, value any) (*jsonc.Document, error) {
-	text, err := Marshal(value)
+	text, err := jsonc.Marshal(value)
 	if err != nil {
 		return nil, err
 	}
@@ -78,13 +76,4 @@ func put(doc *jsonc.Document, path []string, value any) (*jsonc.Document, error)
 		return doc.Delete(path)
 	}
 	return doc.Put(path, text)
-}
-
-// Marshal spells a value for the file. It leaves & and < as a person would type them.
-func Marshal(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
 }

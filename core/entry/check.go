@@ -9,6 +9,7 @@ import (
 
 	"patchbay/core/api"
 	"patchbay/core/config"
+	"patchbay/core/jsonc"
 )
 
 // Check says what is wrong with a form, field by field. It starts nothing and opens no keychain.
@@ -69,7 +70,7 @@ func (c *checker) probe(field api.Field, members string, texts ...string) {
 func readMembers(members string, texts ...string) config.Server {
 	quoted := make([]any, len(texts))
 	for i, text := range texts {
-		quoted[i] = quote(text)
+		quoted[i] = jsonc.Quote(text)
 	}
 	return config.RawEntry{Name: "probe", JSON: fmt.Appendf(nil, "{"+members+"}", quoted...)}.Read()
 }

@@ -103,7 +103,7 @@ func (w *writer) build(build config.Build) {
 // encoded removes the key unless it is wanted.
 func (w *writer) encoded(value any, wanted bool, path ...string) {
 	if wanted {
-		encoded, _ := config.Marshal(value) // Texts and flags always encode.
+		encoded, _ := jsonc.Marshal(value) // Texts and flags always encode.
 		w.put(encoded, path...)
 	} else if w.doc.Root().At(path...).Kind() != jsonc.Absent {
 		w.put(nil, path...)

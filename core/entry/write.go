@@ -195,7 +195,4 @@ func scalar(value string, was jsonc.Node) json.RawMessage {
 	return quote(value)
 }
 
-func quote(value string) json.RawMessage {
-	quoted, _ := config.Marshal(value) // Text always encodes.
-	return quoted
-}
+func quote(text string) json.RawMessage { return json.RawMessage(jsonc.Quote(text)) }

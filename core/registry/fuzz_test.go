@@ -7,6 +7,7 @@ import (
 
 	"patchbay/core/bundle"
 	"patchbay/core/config"
+	"patchbay/core/jsonc"
 	"patchbay/core/registry/registrytest"
 )
 
@@ -61,7 +62,7 @@ func checkNothingExpands(t *testing.T, r *recipe, typed string) {
 	}
 	for _, w := range words {
 		sp, want, secrets := &speller{server: "x", isTaken: noneTaken}, "", map[string]string{}
-		entry, err := config.Marshal(map[string]any{"command": "x", "args": []string{sp.text(w)}})
+		entry, err := jsonc.Marshal(map[string]any{"command": "x", "args": []string{sp.text(w)}})
 		for _, s := range w {
 			want += s.text
 		}

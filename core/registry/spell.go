@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"patchbay/core/api"
-	"patchbay/core/config"
 	"patchbay/core/editors/dialect"
+	"patchbay/core/jsonc"
 	"patchbay/core/lazy"
 )
 
@@ -144,6 +144,6 @@ func (f *filled) form(name string, isTaken func(secret string) bool) (form api.E
 		}
 	}
 	form.Secrets = sp.secrets
-	form.Base, err = config.Marshal(start)
+	form.Base, err = jsonc.Marshal(start)
 	return form, err
 }

@@ -1,11 +1,12 @@
 package dialect
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
+
+	"patchbay/core/jsonc"
 )
 
 // Entry is one server, translated.
@@ -113,7 +114,7 @@ func (r Resource) MarshalJSON() ([]byte, error) {
 	if r.Omitted {
 		return []byte("false"), nil
 	}
-	return encode(r.URL), nil
+	return jsonc.Marshal(r.URL)
 }
 
 // TLS is a Spec's certificates.
@@ -138,12 +139,9 @@ func (s Spec) JSON() json.RawMessage {
 	return slices.Concat(own[:len(own)-1], []byte(","), rest[1:])
 }
 
-func encode[T Spec | string | map[string]json.RawMessage](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Text, and JSON that has parsed, cannot fail it.
-	return bytes.TrimSpace(out.Bytes())
+func encode[T Spec | map[string]json.RawMessage](value T) []byte {
+	encoded, _ := jsonc.Marshal(value) // Text, and JSON that has parsed, cannot fail it.
+	return encoded
 }
 
 // Field is the place of a value in a Spec.

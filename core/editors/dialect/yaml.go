@@ -83,11 +83,11 @@ func (w *yamlWriter) write(node ast.Node, depth int) {
 		}
 		w.out = append(w.out, ']')
 	case *ast.LiteralNode:
-		w.out = append(w.out, encode(n.Value.Value)...)
+		w.out = append(w.out, jsonc.Quote(n.Value.Value)...)
 	case *ast.BoolNode:
 		w.out = strconv.AppendBool(w.out, n.Value)
 	default:
-		w.out = append(w.out, encode(n.GetToken().Value)...)
+		w.out = append(w.out, jsonc.Quote(n.GetToken().Value)...)
 	}
 }
 
@@ -103,7 +103,7 @@ func (w *yamlWriter) writeMembers(node ast.Node, seen map[string]bool, depth int
 				merged = append(merged, member.Value)
 			} else if !seen[key] {
 				seen[key] = true
-				w.out = append(append(w.out, encode(key)...), ':')
+				w.out = append(append(w.out, jsonc.Quote(key)...), ':')
 				w.write(member.Value, depth)
 				w.out = append(w.out, ',')
 			}
