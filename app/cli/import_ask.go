@@ -23,7 +23,7 @@ func (e *env) askImport(cmd *cobra.Command, im importing, plan api.ImportPlan, r
 	}
 	request.Digest = plan.Digest
 	if adds > 0 {
-		if agreed, err := confirm(cmd, "Import "+countServers(adds)+"?"); !agreed {
+		if agreed, err := confirm(cmd, "Import "+api.Count(adds, "server")+"?"); !agreed {
 			return false, cmp.Or(err, errDeclined)
 		}
 	}

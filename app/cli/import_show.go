@@ -9,13 +9,6 @@ import (
 	"patchbay/core/api"
 )
 
-func countServers(count int) string {
-	if count == 1 {
-		return "1 server"
-	}
-	return fmt.Sprintf("%d servers", count)
-}
-
 func (e *env) showImport(cmd *cobra.Command, plan api.ImportPlan, request api.ImportRequest) error {
 	if e.json {
 		return printJSON(cmd, plan)
@@ -101,7 +94,7 @@ func showImportOutcome(cmd *cobra.Command, done api.ImportPlan) {
 	if len(added) == 0 {
 		say(cmd, "%s", nothingNew(done))
 	} else {
-		say(cmd, "Imported %s.", countServers(len(added)))
+		say(cmd, "Imported %s.", api.Count(len(added), "server"))
 	}
 	isConnected, hasFailed := false, false
 	for _, editor := range done.Editors {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -36,3 +37,14 @@ func ByteSize[N int | int64 | uint64](n N) string {
 	}
 	return fmt.Sprintf("%.0f %s", size, units[0])
 }
+
+// Plural gives a noun whose plural ends in s the form that suits a number.
+func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+// Count puts a number before such a noun, as in "1 tool" or "12 tools".
+func Count(n int, noun string) string { return strconv.Itoa(n) + " " + Plural(n, noun) }

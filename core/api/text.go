@@ -1,7 +1,6 @@
 package api
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,14 +39,10 @@ func (s Server) Summary() string {
 }
 
 func (s Server) toolCount() string {
-	switch s.Tools {
-	case 0:
+	if s.Tools == 0 {
 		return ""
-	case 1:
-		return " · 1 tool"
-	default:
-		return fmt.Sprintf(" · %d tools", s.Tools)
 	}
+	return " · " + Count(s.Tools, "tool")
 }
 
 // Apply returns the status as it stands after the event. It leaves s unchanged.

@@ -7,19 +7,12 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"patchbay/core/api"
 )
 
-// Bytes puts a size as in "512 B", "1.5 KiB" or "48 MiB".
-func Bytes(size int64) string {
-	if size < 1024 {
-		return fmt.Sprintf("%d B", size)
-	}
-	value, units := float64(size)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
-	for value >= 1023.5 && len(units) > 1 {
-		value, units = value/1024, units[1:]
-	}
-	return short(value) + " " + units[0]
-}
+// Bytes is api.ByteSize with no idle decimal, as in "1 KiB".
+func Bytes(size int64) string { return strings.Replace(api.ByteSize(size), ".0 ", " ", 1) }
 
 // short keeps one decimal below ten, and none above.
 func short(value float64) string {
@@ -78,10 +71,7 @@ func Number[T ~int | ~int64 | ~uint64](n T) string {
 
 // Count puts a number before a noun whose plural ends in s, as in "1 tool" or "1,200 tools".
 func Count[T ~int | ~int64 | ~uint64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
+	return Number(n) + " " + api.Plural(n, noun)
 }
 
 // Sentence gives an error's message a capital, unless it starts with a name
