@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"patchbay/core/wait"
 )
 
 // closePatience is how long a refresh in flight gets to save its token when Patchbay quits.
@@ -24,14 +26,7 @@ func landed(err error) *flight {
 	return f
 }
 
-func (f *flight) hasLanded() bool {
-	select {
-	case <-f.done:
-		return true
-	default:
-		return false
-	}
-}
+func (f *flight) hasLanded() bool { return wait.IsOver(f.done) }
 
 func (f *flight) wait(ctx context.Context) error {
 	select {

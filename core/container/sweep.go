@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"patchbay/core/wait"
 	"patchbay/platform"
 )
 
@@ -24,10 +25,7 @@ func (r *Runner) suspect(a address) {
 	// It is a new one even for the same engine, so that a sweep under way does not clear it.
 	r.suspects = append(slices.DeleteFunc(r.suspects, func(b *address) bool { return a.equal(*b) }), &a)
 	r.noteLocked(a)
-	select {
-	case r.suspicion <- struct{}{}:
-	default:
-	}
+	wait.Wake(r.suspicion)
 }
 
 func (r *Runner) followUp(ctx context.Context) {

@@ -36,10 +36,6 @@ func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server,
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := encodeRoots(launch.Roots)
-	if err != nil {
-		return Launched{}, err
-	}
 	preparing, watched := ctx.Value(preparingKey{}).(func(api.Preparation))
 	if !watched {
 		preparing = func(api.Preparation) {}
@@ -56,7 +52,7 @@ func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server,
 		return Launched{}, fmt.Errorf("it could not be started: %w", err)
 	}
 	// The client's memory says nothing of the server's.
-	return Launched{Transport: client, PID: client.PID(), Roots: roots}, nil
+	return Launched{Transport: client, PID: client.PID(), Roots: encodeRoots(launch.Roots)}, nil
 }
 
 func (l ProcessLauncher) checkContainer(ctx context.Context, cfg config.Server) (program string, err error) {

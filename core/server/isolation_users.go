@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -108,10 +107,7 @@ func (in *instance) editorsRoots() func() wire.Value {
 	if in.isShared() {
 		return nil
 	}
-	return func() wire.Value {
-		roots, _ := json.Marshal(append([]config.Root{}, *in.roots.Load()...)) // Texts always encode.
-		return roots
-	}
+	return func() wire.Value { return encodeRoots(*in.roots.Load()) }
 }
 
 // Moved tells an editor's instances where it now works.

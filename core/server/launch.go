@@ -42,8 +42,9 @@ type Launched struct {
 }
 
 // encodeRoots gives an array even for no roots.
-func encodeRoots(roots []config.Root) ([]byte, error) {
-	return json.Marshal(append([]config.Root{}, roots...))
+func encodeRoots(roots []config.Root) wire.Value {
+	array, _ := json.Marshal(append([]config.Root{}, roots...)) // Texts always encode.
+	return array
 }
 
 // ProcessLauncher starts servers as child processes. Each field may be left out.
@@ -77,10 +78,6 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := encodeRoots(launch.Roots)
-	if err != nil {
-		return Launched{}, err
-	}
 	var warnings []string
 	if l.Vet != nil {
 		if warnings, err = l.Vet(ctx, cfg.Launch, launch); err != nil {
@@ -95,7 +92,7 @@ func (l ProcessLauncher) Launch(ctx context.Context, cfg config.Server, log upst
 	if err != nil {
 		return Launched{}, launchFailure(launch, err)
 	}
-	return Launched{Transport: stdio, PID: stdio.PID(), Resident: stdio.ResidentBytes, Roots: roots, Warnings: warnings}, nil
+	return Launched{Transport: stdio, PID: stdio.PID(), Resident: stdio.ResidentBytes, Roots: encodeRoots(launch.Roots), Warnings: warnings}, nil
 }
 
 // Check is Launch up to the point of starting anything. It returns the program that would run.

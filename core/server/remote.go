@@ -40,10 +40,6 @@ func (l RemoteLauncher) Launch(ctx context.Context, cfg config.Server, log upstr
 	if err != nil {
 		return Launched{}, err
 	}
-	roots, err := encodeRoots(launch.Roots)
-	if err != nil {
-		return Launched{}, err
-	}
 	address, err := url.Parse(launch.Remote.URL)
 	if err != nil {
 		return Launched{}, cannotLaunch("its url is not a URL", "Correct it in the config.")
@@ -55,7 +51,7 @@ func (l RemoteLauncher) Launch(ctx context.Context, cfg config.Server, log upstr
 		return Launched{}, err
 	}
 	way := upstream.Remote{URL: address, Client: access.HTTP, Transport: api.Transport(launch.Remote.Type), Close: access.Close}
-	return Launched{Roots: roots, Remote: &Reached{Remote: way, LoggedIn: access.LoggedIn, CertExpiry: access.CertExpiry}}, nil
+	return Launched{Roots: encodeRoots(launch.Roots), Remote: &Reached{Remote: way, LoggedIn: access.LoggedIn, CertExpiry: access.CertExpiry}}, nil
 }
 
 func (l Launched) open(options upstream.Options) *upstream.Conn {
