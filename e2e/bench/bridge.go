@@ -3,26 +3,27 @@ package main
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 )
 
-// bridgeProcess is a `patchbay stdio`, which a session uses in place of a connection.
-type bridgeProcess struct {
+// pipedProcess is a `patchbay stdio` or a server, which a session uses in place of a connection.
+type pipedProcess struct {
 	cmd    *exec.Cmd
 	stdin  io.WriteCloser
 	stdout *bufio.Reader
-	// watchdog ends a bridge that has stopped answering.
+	// watchdog ends a process that has stopped answering.
 	watchdog *time.Timer
 }
 
-// openBridge returns a session that has been through its handshake.
 func openBridge(t *target) (*session, error) {
-	cmd := t.command("stdio", "--client", clientName)
+	return openPiped(t.command("stdio", "--client", clientName))
+}
+
+// openPiped returns a session that has been through its handshake.
+func openPiped(cmd *exec.Cmd) (*session, error) {
 	cmd.Stderr = os.Stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
@@ -30,19 +31,19 @@ func openBridge(t *target) (*session, error) {
 		return nil, err
 	}
 	watchdog := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
-	s := &session{target: t, bridge: &bridgeProcess{cmd, stdin, bufio.NewReader(stdout), watchdog}}
-	_, err := s.bridge.ask(s, initialize)
+	s := &session{pipe: &pipedProcess{cmd, stdin, bufio.NewReader(stdout), watchdog}}
+	_, err := s.pipe.ask(s, initialize)
 	if err == nil {
 		_, err = io.WriteString(stdin, initialized+"\n")
 	}
 	if err != nil {
-		s.bridge.close()
+		s.pipe.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (b *bridgeProcess) ask(s *session, request string) (answer, error) {
+func (b *pipedProcess) ask(s *session, request string) (answer, error) {
 	s.request = append(append(s.request[:0], request...), '\n')
 	if _, err := b.stdin.Write(s.request); err != nil {
 		return answer{}, err
@@ -51,7 +52,7 @@ func (b *bridgeProcess) ask(s *session, request string) (answer, error) {
 	return answer{id: s.lastID, body: line}, err
 }
 
-func (b *bridgeProcess) close() {
+func (b *pipedProcess) close() {
 	b.watchdog.Stop()
 	_ = b.stdin.Close()
 	reap(b.cmd, patience)
@@ -70,25 +71,16 @@ func measureBridge(d *driver, columns int, o options) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		start.add(patchbayColumn, time.Since(launched).Seconds()*1000)
-		s.bridge.watchdog.Reset(o.span + patience)
+		start.add(patchbayColumn, millisSince(launched))
+		s.pipe.watchdog.Reset(o.span + patience)
 		bridged, err := timeJob(d.echo(), s, o.span)
-		if mib, known := privateMiB(s.bridge.cmd.Process.Pid); known {
+		if mib, known := memoryMiB(s.pipe.cmd.Process.Pid, private); known {
 			memory.add(patchbayColumn, mib)
 		}
-		if s.bridge.close(); err != nil {
+		if s.pipe.close(); err != nil {
 			return nil, err
 		}
 		added.add(patchbayColumn, bridged-direct)
 	}
 	return []row{added, start, memory}, nil
-}
-
-// privateMiB leaves out the program's own pages, which a bridge shares with the gateway. Only Linux tells.
-func privateMiB(pid int) (mib float64, known bool) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, figure, _ := strings.Cut(string(status), "RssAnon:")
-	var kib float64
-	_, err := fmt.Sscan(figure, &kib)
-	return kib / 1024, err == nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,6 +27,8 @@ type driver struct {
 	sessions []*session
 	// prefix is what the target puts before the tools' names.
 	prefix string
+	// tools is how many a list must have.
+	tools int
 }
 
 // job is one kind of request, with the check of its answer.
@@ -34,9 +37,9 @@ type job struct {
 	check func(*session, answer) error
 }
 
-func newDriver(t *target) (*driver, error) {
-	d := &driver{}
-	for range clients {
+func newDriver(t *target, sessions, tools int) (*driver, error) {
+	d := &driver{tools: tools}
+	for range sessions {
 		s, err := openSession(t)
 		if err != nil {
 			d.close()
@@ -44,7 +47,7 @@ func newDriver(t *target) (*driver, error) {
 		}
 		d.sessions = append(d.sessions, s)
 	}
-	if err := d.learnPrefix(d.sessions[clients-1]); err != nil {
+	if err := d.learnPrefix(d.sessions[sessions-1]); err != nil {
 		d.close()
 		return nil, err
 	}
@@ -56,7 +59,7 @@ func (d *driver) learnPrefix(s *session) error {
 	if err != nil {
 		return err
 	}
-	names, err := workloadTools(a)
+	names, err := workloadTools(a, d.tools)
 	if err != nil {
 		return err
 	}
@@ -93,11 +96,11 @@ func (d *driver) blob() job {
 	}
 }
 
-func (*driver) list() job {
+func (d *driver) list() job {
 	return job{
 		ask: func(s *session) (answer, error) { return s.ask("tools/list", "{}") },
 		check: func(_ *session, a answer) error {
-			_, err := workloadTools(a)
+			_, err := workloadTools(a, d.tools)
 			return err
 		},
 	}
@@ -115,8 +118,10 @@ func checkText(a answer, want string) error {
 	return err
 }
 
+var errIncomplete = errors.New("the list is not complete")
+
 // workloadTools returns the names of the echo server's tools, which must all be there.
-func workloadTools(a answer) ([]string, error) {
+func workloadTools(a answer, want int) ([]string, error) {
 	r, err := a.result()
 	if err != nil {
 		return nil, err
@@ -128,8 +133,8 @@ func workloadTools(a answer) ([]string, error) {
 		}
 	}
 	slices.Sort(names)
-	if names = slices.Compact(names); len(names) != workload.Tools {
-		return nil, fmt.Errorf("the list has %d of the %d tools", len(names), workload.Tools)
+	if names = slices.Compact(names); len(names) != want {
+		return nil, fmt.Errorf("%w: it has %d of the %d tools", errIncomplete, len(names), want)
 	}
 	return names, nil
 }
@@ -148,7 +153,7 @@ func timeJob(j job, s *session, span time.Duration) (float64, error) {
 	for end := time.Now().Add(span); ; {
 		start := time.Now()
 		a, err := j.ask(s)
-		times = append(times, time.Since(start).Seconds()*1000)
+		times = append(times, millisSince(start))
 		if err != nil {
 			return 0, err
 		}
@@ -161,6 +166,8 @@ func timeJob(j job, s *session, span time.Duration) (float64, error) {
 	}
 }
 
+func millisSince(start time.Time) float64 { return time.Since(start).Seconds() * 1000 }
+
 // throughput returns how often a second all the clients together get the job done.
 func (d *driver) throughput(j job, span time.Duration) (float64, error) {
 	for _, s := range d.sessions {
@@ -168,18 +175,15 @@ func (d *driver) throughput(j job, span time.Duration) (float64, error) {
 			return 0, err
 		}
 	}
-	var (
-		answers [clients][]answer
-		errs    [clients]error
-		running sync.WaitGroup
-	)
+	answers, errs := make([][]answer, len(d.sessions)), make([]error, len(d.sessions))
+	var running sync.WaitGroup
 	start := time.Now()
 	for i, s := range d.sessions {
 		running.Go(func() { answers[i], errs[i] = collect(j, s, start.Add(span)) })
 	}
 	running.Wait()
 	elapsed := time.Since(start)
-	if err := cmp.Or(errs[:]...); err != nil {
+	if err := cmp.Or(errs...); err != nil {
 		return 0, err
 	}
 

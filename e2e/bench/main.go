@@ -1,5 +1,5 @@
 // Command bench gives Patchbay, a bare relay and any peers the same work, checks
-// every answer and prints a table. docs/performance.md has the method.
+// every answer and prints tables. docs/performance.md has the method.
 package main
 
 import (
@@ -9,21 +9,30 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"time"
+
+	"patchbay/e2e/bench/workload"
 )
 
 type options struct {
-	patchbay string
-	peers    []*target
-	rounds   int
+	patchbay, echo string
+	tables         string
+	peers          []*target
+	rounds         int
 	// span is how long one target is given one kind of work in one round.
 	span time.Duration
 }
 
+const allTables = "speed,sleep,large"
+
+var tables = map[string]func(context.Context, options) error{"speed": measureSpeed, "sleep": measureSleep, "large": measureLarge}
+
 func main() {
 	var o options
 	flag.StringVar(&o.patchbay, "patchbay", "bin/patchbay", "the `program` to measure")
-	flag.IntVar(&o.rounds, "rounds", 40, "how many times each figure is taken")
+	flag.StringVar(&o.tables, "tables", allTables, "the `tables` to print: calls beside the relay, many servers asleep, and large loads")
+	flag.IntVar(&o.rounds, "rounds", 40, "how many times each figure is taken; a slow one is taken fewer times")
 	flag.DurationVar(&o.span, "time", 200*time.Millisecond, "how long each figure is measured in a round")
 	flag.Func("peer", "a gateway on loopback in front of the echo server, as `NAME,URL[,PID[,TOKEN]]`; may be repeated",
 		func(spec string) error {
@@ -46,14 +55,32 @@ func run(o options) error {
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer cancel()
 
-	relay, err := startRelay()
+	var err error
+	if o.echo, err = sibling("echo"); err != nil {
+		return err
+	}
+	for _, name := range strings.Split(o.tables, ",") {
+		table, known := tables[name]
+		if !known {
+			return fmt.Errorf("there is no table %q; -tables takes %s", name, allTables)
+		}
+		if err := table(ctx, o); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// measureSpeed prints the table that compares Patchbay with the relay and the peers.
+func measureSpeed(ctx context.Context, o options) error {
+	relay, err := startRelay(o.echo)
 	if err != nil {
 		return fmt.Errorf("cannot start the relay: %w", err)
 	}
 	defer relay.stop()
-	patchbay, err := startPatchbay(ctx, o.patchbay)
+	patchbay, err := startPatchbay(ctx, o.patchbay, map[string]entry{serverName: {Command: o.echo}})
 	if err != nil {
-		return fmt.Errorf("cannot start Patchbay: %w", err)
+		return err
 	}
 	defer patchbay.stop()
 
@@ -70,7 +97,7 @@ func compare(ctx context.Context, targets []*target, o options) ([]row, error) {
 	idle := newRow(residentIdle, len(targets))
 	drivers := make([]*driver, len(targets))
 	for i, t := range targets {
-		d, err := newDriver(t)
+		d, err := newDriver(t, clients, workload.Tools)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.name, err)
 		}

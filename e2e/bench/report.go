@@ -17,6 +17,8 @@ const (
 	firstPeerColumn
 )
 
+const unknown = "n/a"
+
 // metric is what one row shows, and the target that Patchbay has for it.
 type metric struct {
 	name, format string
@@ -79,7 +81,6 @@ func newRow(m metric, columns int) row { return row{m, make([][]float64, columns
 func (r row) add(column int, figure float64) { r.figures[column] = append(r.figures[column], figure) }
 
 func (r row) cells() []string {
-	const unknown = "n/a"
 	cells := []string{r.name}
 	medians := make([]float64, len(r.figures))
 	for i, figures := range r.figures {
@@ -118,12 +119,20 @@ func report(w io.Writer, targets []*target, rows []row, o options) error {
 	}
 	heading = append(heading, "Patchbay / relay", "target", "met")
 
+	var lines [][]string
+	for _, r := range rows {
+		lines = append(lines, r.cells())
+	}
+	return printTable(w, heading, lines)
+}
+
+func printTable(w io.Writer, heading []string, rows [][]string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 1, ' ', 0)
 	line := func(cells []string) { fmt.Fprintf(table, "| %s\t|\n", strings.Join(cells, "\t| ")) }
 	line(heading)
 	line(slices.Repeat([]string{"---"}, len(heading)))
-	for _, r := range rows {
-		line(r.cells())
+	for _, cells := range rows {
+		line(cells)
 	}
 	return table.Flush()
 }

@@ -29,8 +29,8 @@ type session struct {
 	// head is every request's start, up to the value of Content-Length.
 	head   []byte
 	lastID int
-	// bridge, if set, carries the requests in place of conn.
-	bridge *bridgeProcess
+	// pipe, if set, carries the requests in place of conn.
+	pipe *pipedProcess
 
 	conn    net.Conn
 	reader  *bufio.Reader
@@ -105,8 +105,8 @@ func (s *session) hangUp() {
 func (s *session) ask(method, params string) (answer, error) {
 	s.lastID++
 	request := `{"jsonrpc":"2.0","id":` + strconv.Itoa(s.lastID) + `,"method":"` + method + `","params":` + params + "}"
-	if s.bridge != nil {
-		return s.bridge.ask(s, request)
+	if s.pipe != nil {
+		return s.pipe.ask(s, request)
 	}
 	header, err := s.post(request)
 	return s.answer(header), err

@@ -2,8 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -14,10 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"patchbay/core/api"
-	"patchbay/core/api/client"
-	"patchbay/core/home"
 )
 
 // patience bounds a start, a stop, and the wait for an answer.
@@ -70,19 +64,26 @@ func sibling(name string) (string, error) {
 	return exec.LookPath(filepath.Join(filepath.Dir(self), name))
 }
 
-func startRelay() (*target, error) {
-	relay, relayErr := sibling("relay")
-	echo, echoErr := sibling("echo")
-	cmd := exec.Command(relay, echo)
+func startRelay(echo string) (*target, error) {
+	relay, err := sibling("relay")
+	if err != nil {
+		return nil, err
+	}
+	return startListener("bare relay", exec.Command(relay, echo))
+}
+
+// startListener runs a program whose first line is its address.
+func startListener(name string, cmd *exec.Cmd) (*target, error) {
 	cmd.Stderr = os.Stderr
-	stdout, err := cmd.StdoutPipe()
-	if err = errors.Join(relayErr, echoErr, err); err != nil {
+	_, inErr := cmd.StdinPipe() // It closes should the benchmark die.
+	stdout, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	t := &target{name: "bare relay", pid: cmd.Process.Pid, stop: func() { reap(cmd, 0) }}
+	t := &target{name: name, pid: cmd.Process.Pid, stop: func() { reap(cmd, 0) }}
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err == nil {
 		t.url, err = loopbackURL(strings.TrimSpace(line))
@@ -92,98 +93,4 @@ func startRelay() (*target, error) {
 		return nil, err
 	}
 	return t, nil
-}
-
-// startPatchbay runs `patchbay serve` in a scratch home, with the echo server ready.
-func startPatchbay(ctx context.Context, program string) (*target, error) {
-	scratch, err := os.MkdirTemp("", "patchbay-bench-")
-	if err != nil {
-		return nil, err
-	}
-	dir := home.Dir(scratch)
-	command := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(program, args...)
-		cmd.Env = append(os.Environ(), home.EnvVar+"="+scratch, "HOME="+scratch, "PATCHBAY_OSV=off", "PATCHBAY_REGISTRY=off")
-		return cmd
-	}
-	cmd := command("serve")
-	cmd.Stderr = os.Stderr
-	if err = writeConfig(dir); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(scratch))
-	}
-
-	admin := client.New(dir)
-	t := &target{name: "Patchbay", pid: cmd.Process.Pid, command: command, stop: func() {
-		_ = admin.Quit(context.Background()) // If it cannot be asked, reap kills it.
-		reap(cmd, patience)
-		_ = os.RemoveAll(scratch)
-	}}
-	if err := t.locate(ctx, admin); err != nil {
-		t.stop()
-		return nil, err
-	}
-	return t, nil
-}
-
-const (
-	serverName, clientName = "bench", "bench"
-	// rules are tried on every call, and stop none of the workload's.
-	rules = `{"deny": ["delete_*"], "ask": ["write_*"]}`
-)
-
-func writeConfig(dir home.Dir) error {
-	echo, err := sibling("echo")
-	if err != nil {
-		return err
-	}
-	command, err := json.Marshal(echo)
-	if err != nil {
-		return err
-	}
-	config := fmt.Appendf(nil, `{"listen": "127.0.0.1:0", "mcpServers": {%q: {"command": %s, "policy": %s}}}`, serverName, command, rules)
-	return os.WriteFile(dir.Config(), config, 0o600)
-}
-
-// locate waits for a starting Patchbay, and fills in its URL and a client's token.
-func (t *target) locate(ctx context.Context, admin *client.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	status, err := admin.Status(ctx)
-	for errors.Is(err, client.ErrNotRunning) && ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
-		status, err = admin.Status(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := admin.Act(ctx, serverName, api.Start); err != nil {
-		return err
-	}
-	token, err := admin.Token(ctx, clientName)
-	if err != nil {
-		return err
-	}
-	t.token = token.Token
-	t.url, err = loopbackURL(status.Endpoint)
-	return err
-}
-
-// reap waits for a process, and kills it once grace has passed.
-func reap(cmd *exec.Cmd, grace time.Duration) {
-	timer := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })
-	defer timer.Stop()
-	_ = cmd.Wait()
-}
-
-// residentMiB asks ps, which Windows lacks.
-func residentMiB(pid int) (mib float64, known bool) {
-	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
-	if err != nil {
-		return 0, false
-	}
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-	return kib / 1024, err == nil
 }

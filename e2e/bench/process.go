@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// reap waits for a process, and kills it once grace has passed.
+func reap(cmd *exec.Cmd, grace time.Duration) {
+	timer := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })
+	defer timer.Stop()
+	_ = cmd.Wait()
+}
+
+// residentMiB asks ps, which Windows lacks.
+func residentMiB(pid int) (mib float64, known bool) {
+	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+	if err != nil {
+		return 0, false
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	return kib / 1024, err == nil
+}
+
+// Figures of a process's memory that only Linux tells.
+const (
+	resident = "VmRSS"
+	peak     = "VmHWM"
+	// private leaves out the program's own pages, which all its processes share.
+	private = "RssAnon"
+)
+
+func memoryMiB(pid int, field string) (mib float64, known bool) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, figure, _ := strings.Cut(string(status), field+":")
+	var kib float64
+	_, err := fmt.Sscan(figure, &kib)
+	return kib / 1024, err == nil
+}
+
+// resetPeak lowers a process's peak to what is resident now.
+func resetPeak(pid int) error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte("5"), 0)
+}
