@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"patchbay/core/bridge"
+	"patchbay/core/heap"
 	"patchbay/platform"
 )
 
@@ -37,6 +38,7 @@ func (e *env) stdioCommand() *cobra.Command {
 			if len(args) > 0 {
 				options.Server = args[0]
 			}
+			defer heap.Tend()()
 			in, out, restore := platform.PolledStdio()
 			if in == nil {
 				return bridge.Run(ctx, os.Stdin, os.Stdout, options)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -157,15 +156,11 @@ func readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
 	if resp.ContentLength > wire.MaxMessage {
 		return nil, wire.ErrTooLarge
 	}
-	var body bytes.Buffer
-	body.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(resp.Body, wire.MaxMessage+1)); err != nil {
+	body, err := wire.ReadAll(resp.Body, wire.MaxMessage)
+	if err != nil && !errors.Is(err, wire.ErrTooLarge) {
 		return nil, lostFault(ctx)
 	}
-	if body.Len() > wire.MaxMessage {
-		return nil, wire.ErrTooLarge
-	}
-	return body.Bytes(), nil
+	return body, err
 }
 
 // follow reads the call's own stream, and resumes it if it ends early and has named a place to.

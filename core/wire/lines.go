@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
 )
 
 // TooLargeError is ErrTooLarge for a line or an event, with what could be learned of it in passing.
@@ -26,36 +25,25 @@ func NewLineReader(r io.Reader, limit int) *LineReader {
 	return &LineReader{in: bufio.NewReaderSize(r, readBufferSize), limit: limit}
 }
 
-// chunks hold the start of a long line, so that the line itself is allocated
-// once, at its final size.
-var chunks = sync.Pool{New: func() any { return new([readBufferSize]byte) }}
-
 // Next returns a new slice with the next line, less its line feed. A line past
 // the limit is read to its end but not kept; it gives a *TooLargeError, and the
 // reader can go on.
 func (r *LineReader) Next() ([]byte, error) {
-	var held [][]byte
-	defer func() {
-		for _, chunk := range held {
-			chunks.Put((*[readBufferSize]byte)(chunk))
-		}
-	}()
+	var held spool
 	for {
 		piece, more, err := r.piece()
-		size := len(held)*readBufferSize + len(piece)
+		size := held.size + len(piece)
 		switch {
 		case err != nil && size == 0:
 			return nil, err
 		case size > r.limit:
-			return nil, r.skip(append(held[:len(held):len(held)], piece), more)
-		case !more && len(held) == 0:
+			return nil, r.skip(&held, piece, more)
+		case !more && held.size == 0:
 			return bytes.Clone(piece), nil
 		case !more:
-			return bytes.Join(append(held[:len(held):len(held)], piece), nil), nil
+			return held.take(piece), nil
 		}
-		chunk, _ := chunks.Get().(*[readBufferSize]byte)
-		copy(chunk[:], piece)
-		held = append(held, chunk[:])
+		held.add(piece)
 	}
 }
 
@@ -72,13 +60,10 @@ func (r *LineReader) piece() (piece []byte, more bool, err error) {
 	}
 }
 
-func (r *LineReader) skip(start [][]byte, more bool) error {
+func (r *LineReader) skip(held *spool, piece []byte, more bool) error {
 	var o outliner
-	for _, piece := range start {
-		o.feed(piece)
-	}
-	for more {
-		var piece []byte
+	held.drain(o.feed)
+	for o.feed(piece); more; {
 		piece, more, _ = r.piece() // A failed read fails again in the next call.
 		o.feed(piece)
 	}

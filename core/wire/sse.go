@@ -11,6 +11,9 @@ import (
 // EventStreamType is the content type of server-sent events.
 const EventStreamType = "text/event-stream"
 
+// eventBufferSize is modest, since a call over HTTP may have a stream to itself.
+const eventBufferSize = 16 << 10
+
 // Event is one server-sent event.
 type Event struct {
 	Type string
@@ -32,7 +35,7 @@ type EventReader struct {
 
 // NewEventReader reads events whose data is at most limit bytes.
 func NewEventReader(r io.Reader, limit int) *EventReader {
-	return &EventReader{in: bufio.NewReaderSize(r, readBufferSize), limit: limit}
+	return &EventReader{in: bufio.NewReaderSize(r, eventBufferSize), limit: limit}
 }
 
 // LastID is where to resume the stream: the id of the last whole event, with data or not.
@@ -121,8 +124,10 @@ func (r *EventReader) applyField(event *Event, line []byte) {
 // line returns a new slice with the next line, which ends in CR, LF or CRLF, or
 // with more set a part of it that is already past the limit.
 func (r *EventReader) line() (line []byte, more bool, err error) {
-	for more = true; more && len(line) <= r.limit+len(byteOrderMark+"data: "); {
+	var held spool
+	for {
 		if _, err := r.in.Peek(1); err != nil {
+			held.drop()
 			return nil, false, err
 		}
 		chunk, _ := r.in.Peek(r.in.Buffered())
@@ -132,9 +137,14 @@ func (r *EventReader) line() (line []byte, more bool, err error) {
 			continue
 		}
 		end := lineEnd(chunk)
-		line, more = append(line, chunk[:end]...), end == len(chunk)
+		more = end == len(chunk)
 		r.afterCR = !more && chunk[end] == '\r'
-		_, _ = r.in.Discard(min(end+1, len(chunk)))
+		_, _ = r.in.Discard(min(end+1, len(chunk))) // The chunk stays good, since this reads nothing.
+		if !more || held.size+end > r.limit+len(byteOrderMark+"data: ") {
+			line = held.take(chunk[:end])
+			break
+		}
+		held.add(chunk)
 	}
 	if !r.started {
 		r.started = true

@@ -1,0 +1,71 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+// spooledReaders each frame a message, and read it back under a limit.
+var spooledReaders = map[string]func(message io.Reader, limit int) ([]byte, error){
+	"body": ReadAll,
+	"line": func(message io.Reader, limit int) ([]byte, error) {
+		return NewLineReader(io.MultiReader(message, strings.NewReader("\nnext\n")), limit).Next()
+	},
+	"event": func(message io.Reader, limit int) ([]byte, error) {
+		event, err := NewEventReader(io.MultiReader(strings.NewReader("data: "), message, strings.NewReader("\n\n")), limit).Next()
+		return event.Data, err
+	},
+}
+
+func randomLetters(size int) []byte {
+	letters := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(letters)
+	for i, c := range letters {
+		letters[i] = 'a' + c%26
+	}
+	return letters
+}
+
+func TestMessagesAreWholeAtEachEdgeOfABlock(t *testing.T) {
+	letters := randomLetters(pooledSize + 2*mappedBlockSize + 1)
+	for name, read := range spooledReaders {
+		for _, edge := range []int{readBufferSize, pooledSize, pooledSize + 2*mappedBlockSize} {
+			for size := edge - 1; size <= edge+1; size++ {
+				got, err := read(iotest.HalfReader(bytes.NewReader(letters[:size])), size)
+				if err != nil || !bytes.Equal(got, letters[:size]) {
+					t.Errorf("%s of %d bytes: got %d, and %v", name, size, len(got), err)
+				}
+				if _, err := read(bytes.NewReader(letters[:size]), size-1); !errors.Is(err, ErrTooLarge) {
+					t.Errorf("%s of %d bytes, one past the limit: got %v", name, size, err)
+				}
+			}
+		}
+	}
+}
+
+func TestALargeMessageIsAllocatedOnce(t *testing.T) {
+	const size = 8 * pooledSize
+	letters := randomLetters(size)
+	for name, read := range spooledReaders {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := read(bytes.NewReader(letters), MaxMessage)
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || allocated > size+2*pooledSize {
+			t.Errorf("%s: allocated %d bytes for %d, with error %v", name, allocated, size, err)
+		}
+	}
+}
+
+func TestABodyThatBreaksOffIsNoMessage(t *testing.T) {
+	body, err := ReadAll(io.MultiReader(strings.NewReader("{}"), iotest.ErrReader(io.ErrUnexpectedEOF)), MaxMessage)
+	if body != nil || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %q and %v", body, err)
+	}
+}
