@@ -3,6 +3,7 @@ package metrics_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +116,27 @@ func TestSeriesComeAndGoWithTheConfigAlone(t *testing.T) {
 	}
 	if got["calls_total ok a"] != 1 {
 		t.Error("the server that stayed lost its count")
+	}
+}
+
+func TestALeakShows(t *testing.T) {
+	const goroutines, bytes = 100, 8 << 20
+	r := newRegistry()
+	runtime.GC()
+	before := scrape(t, r)
+	for range goroutines {
+		go func() { <-t.Context().Done() }()
+	}
+	kept := make([]byte, bytes)
+	runtime.GC()
+	after := scrape(t, r)
+	runtime.KeepAlive(kept)
+	for key, least := range map[string]float64{
+		"go_goroutines": goroutines / 2, "go_gc_heap_live_bytes": bytes / 2, "go_gc_cycles_total_gc_cycles_total": 1,
+	} {
+		if after[key]-before[key] < least {
+			t.Errorf("%s went from %v to %v, want at least %v more", key, before[key], after[key], least)
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	p.states(status)
 	p.counts()
 	p.groups(status)
+	p.runtime()
 	_ = p.out.Flush() // The scraper has gone.
 }
 
