@@ -9,7 +9,7 @@ E2E_TEST := PATCHBAY_BIN="$(BIN)" go test -tags e2e -count=1 -p 1 -timeout 20m
 # The container suite starts engines of its own, which takes root.
 AS_ROOT = $(if $(filter-out 0,$(shell id -u)),-exec 'sudo --preserve-env env "PATH=$(PATH):/usr/sbin"')
 
-.PHONY: build gateway window run test e2e conformance search-eval wine lint vet bench clean
+.PHONY: build gateway window run test e2e conformance search-eval soak wine lint vet bench clean
 
 build: gateway window
 
@@ -40,6 +40,10 @@ conformance: gateway e2e/conformance/node_modules/.package-lock.json
 
 search-eval: gateway e2e/search/node_modules/.package-lock.json
 	$(E2E_TEST) -v $(ARGS) ./e2e/search
+
+# `make e2e` runs the short form.
+soak: gateway
+	$(E2E_TEST) -timeout 3h -v ./e2e/soak -calls 1000000 $(ARGS)
 
 wine:
 	@scripts/need.sh go wine

@@ -1,0 +1,51 @@
+//go:build e2e
+
+package soak
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"patchbay/core/api"
+)
+
+// round is a stretch of work between two rests.
+type round struct {
+	// ctx ends the streams that are still open when the round does.
+	ctx     context.Context
+	streams sync.WaitGroup
+
+	calls int
+	taken atomic.Int64
+	// due is told the number of each call.
+	due func(call int)
+}
+
+// play returns when the calls have ended, the faults are over, and every client has gone.
+func (s *soak) play(calls int, faults map[int]fault) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	r := &round{ctx: ctx, calls: calls, due: func(call int) {
+		// A lane stops calling while it inflicts a fault, so the calls cannot run far ahead of the faults.
+		if f, ok := faults[call]; ok {
+			s.inflict(f)
+		}
+	}}
+	r.streams.Go(func() { s.home.API.Watch(ctx, func(api.Event) {}, func(error) {}) }) // As the tray does.
+	var editors sync.WaitGroup
+	for _, e := range s.editors {
+		editors.Go(func() { e.work(r) })
+	}
+	editors.Wait()
+	cancel()
+	r.streams.Wait()
+}
+
+// take reports whether the round has one more call.
+func (r *round) take() bool {
+	call := int(r.taken.Add(1)) - 1
+	r.due(call)
+	return call < r.calls
+}
+
+func (r *round) isSpent() bool { return int(r.taken.Load()) >= r.calls }

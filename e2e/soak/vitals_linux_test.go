@@ -1,0 +1,118 @@
+//go:build e2e
+
+package soak
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"patchbay/core/api"
+)
+
+// How far the gateway may be above its early figures, at rest.
+const (
+	// spareHandles is for a scrape's own connection, and what is opened at its first use.
+	spareHandles = 3
+	// spareHeap is for what is bounded but fills slowly, such as quiet servers' logs.
+	spareHeap = 4 << 20
+	// spareResident also covers the database's cache, and freed heap that the system has yet to be given.
+	spareResident = 64 << 20
+)
+
+// vitals are what the gateway holds.
+type vitals struct{ goroutines, descriptors, processes, heap, resident int }
+
+func (v vitals) String() string {
+	return fmt.Sprintf("%d goroutines, %d descriptors, %d processes, %.1f MiB of live heap, %.1f MiB resident",
+		v.goroutines, v.descriptors, v.processes, float64(v.heap)/(1<<20), float64(v.resident)/(1<<20))
+}
+
+func (v vitals) within(limit vitals) error {
+	if v.goroutines > limit.goroutines || v.descriptors > limit.descriptors || v.processes > limit.processes ||
+		v.heap > limit.heap || v.resident > limit.resident {
+		return fmt.Errorf("at rest the gateway has %v; its limits are %v", v, limit)
+	}
+	return nil
+}
+
+// rest brings the servers to the same state each time. Those whose share of the
+// gateway depends on their latest calls are stopped, and all others run.
+func (s *soak) rest() error {
+	for _, to := range s.fleet {
+		if err := s.until(func() error { return s.holdsNothing(to) }); err != nil {
+			return err
+		}
+		action := api.Start
+		if to.remote != nil || to.role == isolated || to.role == sleepy {
+			action = api.Stop
+		}
+		if _, err := s.home.API.Act(s.ctx, to.name, action); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *soak) holdsNothing(to *target) error {
+	told, err := s.probe(to)
+	if err == nil && told.Held > 0 {
+		return fmt.Errorf("%s was never told that %d calls were cancelled", told.Server, told.Held)
+	}
+	return err
+}
+
+// measure scrapes until the garbage of that has caused two collections, the second of which began at rest.
+func (s *soak) measure() (vitals, error) {
+	const cycles = "go_gc_cycles_total_gc_cycles_total"
+	page, err := s.scrape()
+	for enough := page.sum(cycles, "") + 2; err == nil && page.sum(cycles, "") < enough; {
+		page, err = s.scrape()
+	}
+	pid := s.gateway.PID()
+	descriptors, unlisted := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+	return vitals{
+		goroutines: page.sum("go_goroutines", ""), descriptors: len(descriptors), processes: len(s.processes()),
+		heap: page.sum("go_gc_heap_live_bytes", ""), resident: statusField(pid, "RssAnon") << 10,
+	}, errors.Join(err, unlisted)
+}
+
+// samples are a page of /metrics.
+type samples model.Vector
+
+func (s *soak) scrape() (samples, error) {
+	req, err := http.NewRequestWithContext(s.ctx, http.MethodGet, strings.TrimSuffix(s.endpoint, "/mcp")+"/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+s.adminToken)
+	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	page, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, slices.Collect(maps.Values(families))...)
+	return samples(page), err
+}
+
+// sum adds up a metric's samples for one server, or with "" those that name none.
+func (page samples) sum(name, server string) (total int) {
+	for _, sample := range page {
+		if string(sample.Metric[model.MetricNameLabel]) == name && string(sample.Metric["server"]) == server {
+			total += int(sample.Value)
+		}
+	}
+	return total
+}
