@@ -80,7 +80,7 @@ type Payload struct {
 	Arguments string `json:"arguments"`
 	// Result holds the error instead, if the server answered with one.
 	Result string `json:"result"`
-	// ArgumentsCut and ResultCut mark a text that was longer than MaxPayload.
+	// ArgumentsCut and ResultCut mark a text that was longer than MaxPayload bytes.
 	ArgumentsCut bool `json:"argumentsCut,omitempty"`
 	ResultCut    bool `json:"resultCut,omitempty"`
 }
@@ -137,7 +137,7 @@ func (o Outcome) Words() string {
 // Activity is a run of calls, oldest first, and the state of their record.
 type Activity struct {
 	Calls []Call `json:"calls"`
-	// Older says that there are more before these. Ask with Before set to the first one's ID.
+	// Older says that there are more before these. To get them, filter for those before the first one's id.
 	Older bool `json:"older"`
 	// Continues is set on a stream when these calls follow those of the last event.
 	// Otherwise they replace them: at its start, and when calls have been deleted.

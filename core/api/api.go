@@ -64,7 +64,7 @@ const (
 // Transport is how a server is reached.
 type Transport string
 
-// The transports. HTTP is Streamable HTTP, and SSE the older HTTP+SSE.
+// The transports. HTTP is the streamable one, and SSE the one before it.
 const (
 	Stdio Transport = "stdio"
 	HTTP  Transport = "http"
@@ -111,7 +111,7 @@ type Server struct {
 	// LoggedIn says that a stored login was in use when the server last started.
 	LoggedIn bool `json:"loggedIn,omitempty"`
 	// CertExpiry is when its client certificate runs out.
-	CertExpiry time.Time `json:"certExpiry,omitzero"`
+	CertExpiry time.Time `json:"certExpiresAt,omitzero"`
 	// Protocol is the MCP revision that the server last spoke.
 	Protocol  string   `json:"protocol"`
 	Tools     int      `json:"tools"`

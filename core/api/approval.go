@@ -12,11 +12,11 @@ type Approval struct {
 	Tool   string `json:"tool"`
 	// Arguments are JSON text with its secrets masked.
 	Arguments string `json:"arguments"`
-	// ArgumentsCut marks arguments longer than MaxPayload, which only /approvals/ID gives whole.
+	// ArgumentsCut marks arguments longer than MaxPayload bytes, which only /approvals/{id} gives whole.
 	ArgumentsCut bool `json:"argumentsCut,omitempty"`
 	// Rule is the one that asks, as in Ruling.
 	Rule  string    `json:"rule"`
-	Asked time.Time `json:"asked"`
+	Asked time.Time `json:"askedAt"`
 	// Deadline is when the call is denied for want of an answer.
 	Deadline time.Time `json:"deadline"`
 }

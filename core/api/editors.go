@@ -42,7 +42,7 @@ type Editor struct {
 	Taken       []string  `json:"taken"`
 	ConnectedAt time.Time `json:"connectedAt,omitzero"`
 	// LastSeen is when its token was last used.
-	LastSeen time.Time `json:"lastSeen,omitzero"`
+	LastSeen time.Time `json:"lastSeenAt,omitzero"`
 	// Profile is the one that it is bound to, and is absent while the gateway is down.
 	Profile string `json:"profile,omitempty"`
 	// Tools is how many it is offered, and is absent while the gateway is down.

@@ -10,9 +10,9 @@ import (
 // them, with their variables. An empty one stands for a key that is left out.
 type Entry struct {
 	// Name may be left out of a new entry, which then gets the one that is proposed.
-	Name        string `json:"name"`
+	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty"`
-	// Remote says which of the next two groups counts.
+	// Remote says that URL and the fields after it count, and not those from Command to Container.
 	Remote bool `json:"remote"`
 
 	Command string  `json:"command,omitempty"`
@@ -29,7 +29,7 @@ type Entry struct {
 	// Credentials are those that the entry has in other keys, named as in "auth.token".
 	Credentials []Value `json:"credentials,omitempty"`
 
-	// Isolation is one of Isolations.
+	// Isolation is left out for a shared server.
 	Isolation string `json:"isolation,omitempty"`
 	// Always keeps it running.
 	Always         bool   `json:"always,omitempty"`
@@ -56,8 +56,8 @@ type Entry struct {
 type Value struct {
 	Name string `json:"name,omitempty"`
 	Text string `json:"text"`
-	// Secret has Text stored in the keychain, and the config refer to it. With
-	// nil, that is guessed. A Text that refers to a secret is left as it is.
+	// Secret has Text stored in the keychain, and the config refer to it. Left
+	// out, that is guessed. A Text that refers to a secret is left as it is.
 	Secret *bool `json:"secret,omitempty"`
 }
 
@@ -191,7 +191,7 @@ type CertificateFiles struct {
 // Certificate is one that was imported.
 type Certificate struct {
 	Subject string    `json:"subject"`
-	Expiry  time.Time `json:"expiry"`
+	Expiry  time.Time `json:"expiresAt"`
 	// Secret is the name under which it is stored.
 	Secret  string `json:"secret"`
 	Warning string `json:"warning,omitempty"`

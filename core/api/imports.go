@@ -33,9 +33,9 @@ type ImportPlan struct {
 	Digest  string         `json:"digest"`
 	Sources []ImportSource `json:"sources"`
 	Servers []ImportServer `json:"servers"`
-	// Editors are those that Connect is about.
+	// Editors are those that ImportRequest.Connect is about.
 	Editors []ImportEditor `json:"editors"`
-	// SecretStore is "keychain" or "file", or "config" under PlainSecrets.
+	// SecretStore is "keychain" or "file", or "config" under ImportRequest.PlainSecrets.
 	SecretStore string `json:"secretStore"`
 	// SecretsError says why the plan's secrets cannot be stored.
 	SecretsError *Error `json:"secretsError,omitempty"`
@@ -50,7 +50,7 @@ type ImportSource struct {
 	Editor string `json:"editor,omitempty"`
 	Name   string `json:"name"`
 	File   string `json:"file"`
-	// Movable names the entries that Move takes out, and Moved tells that it has.
+	// Movable names the entries that ImportRequest.Move takes out, and Moved tells that it has.
 	Movable []string `json:"movable,omitempty"`
 	Moved   bool     `json:"moved,omitempty"`
 	// Error says why the file could not be read or changed.
@@ -67,7 +67,7 @@ const (
 	ImportPresent ImportOutcome = "present"
 	// ImportSkipped means that the request leaves it.
 	ImportSkipped ImportOutcome = "skipped"
-	// ImportUnusable means that it cannot be carried over. Its Notes say why.
+	// ImportUnusable means that it cannot be carried over. Its notes say why.
 	ImportUnusable ImportOutcome = "unusable"
 )
 
@@ -84,7 +84,7 @@ type ImportServer struct {
 	// Sets names its variables or headers.
 	Sets     []string `json:"sets,omitempty"`
 	Disabled bool     `json:"disabled,omitempty"`
-	// Wrapper tells that Native applies to it.
+	// Wrapper tells that ImportRequest.Native applies to it.
 	Wrapper bool `json:"wrapper,omitempty"`
 	// Secrets are the names under which its secrets are stored.
 	Secrets []string `json:"secrets,omitempty"`

@@ -42,7 +42,7 @@ type Rules struct {
 	// Default is Allow, and Mode is Enforce, if empty.
 	Default RuleVerdict `json:"default,omitempty"`
 	Mode    RuleMode    `json:"mode,omitempty"`
-	// Secrets are some of SecretKinds.
+	// Secrets are the kinds of credential that are refused in arguments.
 	Secrets []string `json:"secrets,omitempty"`
 	// MaxArgumentBytes is 0 for no limit.
 	MaxArgumentBytes int          `json:"maxArgumentBytes,omitempty"`

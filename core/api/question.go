@@ -13,9 +13,9 @@ type Mode string
 
 // The modes of a question.
 const (
-	// FormMode asks for the values that Schema describes.
+	// FormMode asks for the values that its schema describes.
 	FormMode Mode = "form"
-	// URLMode asks for a visit to URL, which is http or https.
+	// URLMode asks for a visit to its URL, which is http or https.
 	URLMode Mode = "url"
 )
 
@@ -29,7 +29,7 @@ type Question struct {
 	Mode    Mode            `json:"mode"`
 	Schema  json.RawMessage `json:"schema,omitempty"`
 	URL     string          `json:"url,omitempty"`
-	Asked   time.Time       `json:"asked"`
+	Asked   time.Time       `json:"askedAt"`
 	// Deadline is when the server is told that nobody answered.
 	Deadline time.Time `json:"deadline"`
 }

@@ -5,8 +5,8 @@ import "time"
 // RegistryQuery asks the MCP registry for a page of servers.
 type RegistryQuery struct {
 	// Text is looked for in the servers' names. With none, all are listed.
-	Text string `json:"text"`
-	// Cursor is the Next of the page before.
+	Text string `json:"text,omitempty"`
+	// Cursor is RegistryPage.Next, from the page before.
 	Cursor string `json:"cursor,omitempty"`
 	// Refresh asks the registry even if the cache has a recent answer.
 	Refresh bool `json:"refresh,omitempty"`
@@ -20,7 +20,7 @@ type RegistryPage struct {
 	// Skipped counts the entries that could not be read.
 	Skipped int `json:"skipped,omitempty"`
 	// Fetched is when the registry gave this answer, and Cached says that it was not just now.
-	Fetched time.Time `json:"fetched"`
+	Fetched time.Time `json:"fetchedAt"`
 	Cached  bool      `json:"cached"`
 	// Offline says why the cache stands in for the registry.
 	Offline string `json:"offline,omitempty"`
@@ -125,7 +125,7 @@ type OfferChoices struct {
 	Name string `json:"name,omitempty"`
 	// Values are by key. A setting that is left out has its default.
 	Values map[string][]string `json:"values,omitempty"`
-	// Shown is the Command of the preview that the person agreed to. Nothing else is added.
+	// Shown is the command of the preview that the person agreed to. Nothing else is added.
 	Shown string `json:"shown,omitempty"`
 }
 
@@ -134,9 +134,9 @@ type OfferPreview struct {
 	// Command is all that would run or be sent, with a mark in place of each secret.
 	Command string `json:"command"`
 	// Faults are by a setting's key. They, NameFault and Fault each keep it from being added.
-	Faults    map[string]string `json:"faults,omitempty"`
-	NameFault string            `json:"nameFault,omitempty"`
-	Fault     string            `json:"fault,omitempty"`
+	Faults    map[string]string `json:"errors,omitempty"`
+	NameFault string            `json:"nameError,omitempty"`
+	Fault     string            `json:"error,omitempty"`
 }
 
 // IsReady tells whether it can be added.

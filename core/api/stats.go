@@ -8,7 +8,7 @@ type Stats struct {
 	Calls int64 `json:"calls"`
 	// Errors counts the calls that failed, in the server or on the way to it.
 	Errors int64 `json:"errors"`
-	// StartedAt is when the server became ready. It is zero unless it is running.
+	// StartedAt is when the server became ready. It is left out unless it is running.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// MemoryBytes is the resident memory of all its processes. It is zero for a
 	// server that is remote or not running.

@@ -16,7 +16,7 @@ type Problem struct { //nolint:errname // It is a warning as often as an error.
 	Message      string
 	// Hint says what to do, as a sentence.
 	Hint string
-	// Cause is the secret store's error, if the problem is one of those.
+	// Cause is an error that callers tell apart, such as the secret store's.
 	Cause error
 }
 

@@ -18,6 +18,7 @@ import (
 var (
 	ErrProfileExists = errors.New("there is already a profile named")
 	ErrNoProfile     = errors.New("there is no profile named")
+	ErrProfileInUse  = errors.New("a client is bound to the profile")
 )
 
 const maxProfileName = 64
@@ -203,6 +204,7 @@ func (f *File) RemoveProfile(name string) error {
 			return nil, &Problem{
 				Message: "the profile " + quote(name) + " is used by " + strings.Join(clients, ", "),
 				Hint:    "Bind each to another profile, or to none, first.",
+				Cause:   ErrProfileInUse,
 			}
 		}
 		return doc.Delete([]string{profilesKey, profile.Name})

@@ -37,7 +37,9 @@ func (b Backend) listCalls(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if follow, _ := strconv.ParseBool(r.URL.Query().Get("follow")); follow {
+	if follow, err := querySwitch(r, "follow"); err != nil {
+		return err
+	} else if follow {
 		return b.followCalls(w, r, filter)
 	}
 	page, err := b.Activity.Latest(filter)
@@ -106,8 +108,8 @@ func (b Backend) clearCalls(w http.ResponseWriter, _ *http.Request) error {
 
 func (b Backend) changeActivity(w http.ResponseWriter, r *http.Request) error {
 	var change api.ActivityChange
-	if err := decodeStrictly(r, &change); err != nil {
-		return badRequest(`the body is not JSON such as {"payloads": false, "retentionDays": 30}: %v`, err)
+	if err := decode(r, &change); err != nil {
+		return err
 	}
 	if err := activity.Change(b.Config, change); err != nil {
 		return err

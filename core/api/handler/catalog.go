@@ -87,7 +87,7 @@ func (b Backend) switchTools(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var body api.ToolSwitch
-	if err := decodeQuietly(r, &body); err != nil {
+	if err := decode(r, &body); err != nil {
 		return err
 	}
 	if len(body.Tools) == 0 || body.Enabled == nil {

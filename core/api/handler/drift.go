@@ -37,7 +37,7 @@ func (b Backend) acceptDrift(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var body api.Acceptance
-	if err := decodeQuietly(r, &body); err != nil {
+	if err := decode(r, &body); err != nil {
 		return err
 	}
 	if body.ID == "" {

@@ -12,7 +12,7 @@ import (
 )
 
 func (b Backend) entryRoutes(route router) {
-	route(http.MethodPost, "/entries", answering(b.saveEntry))
+	route(http.MethodPost, "/entries", answeringWith(saveStatus, b.saveEntry))
 	route(http.MethodPost, "/entries/parse", answering(b.parseEntries))
 	route(http.MethodPost, "/entries/check", answering(b.checkEntry))
 	route(http.MethodPost, "/entries/test", answering(b.testEntry))
@@ -26,14 +26,23 @@ func (b Backend) entries() entry.Editor {
 
 // answering makes a route of a function from one body to another.
 func answering[Body, Answer any](serve func(*http.Request, Body) (Answer, error)) func(http.ResponseWriter, *http.Request) error {
+	return answeringWith(func(Body) int { return http.StatusOK }, serve)
+}
+
+// creating is answering for a route that makes something new.
+func creating[Body, Answer any](serve func(*http.Request, Body) (Answer, error)) func(http.ResponseWriter, *http.Request) error {
+	return answeringWith(func(Body) int { return http.StatusCreated }, serve)
+}
+
+func answeringWith[Body, Answer any](status func(Body) int, serve func(*http.Request, Body) (Answer, error)) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var body Body
-		if err := decodeQuietly(r, &body); err != nil {
+		if err := decode(r, &body); err != nil {
 			return err
 		}
 		answer, err := serve(r, body)
 		if err == nil {
-			writeJSON(w, http.StatusOK, answer)
+			writeJSON(w, status(body), answer)
 		}
 		return entryRefusal(err)
 	}
@@ -74,6 +83,13 @@ func (b Backend) testEntry(r *http.Request, form api.Entry) (api.Trial, error) {
 		b.Redactor.Add(value)
 	}
 	return b.Trials.Run(r.Context(), unsaved.Server, unsaved.LoginOf)
+}
+
+func saveStatus(form api.Entry) int {
+	if form.Saved == "" {
+		return http.StatusCreated
+	}
+	return http.StatusOK
 }
 
 func (b Backend) saveEntry(r *http.Request, form api.Entry) (api.Server, error) {

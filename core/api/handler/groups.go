@@ -22,7 +22,7 @@ func (b Backend) groupRoutes(route router) {
 func (b Backend) editingGroup(status int, edit func(name string, change api.GroupChange) error) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var change api.GroupChange
-		if err := decodeQuietly(r, &change); err != nil {
+		if err := decode(r, &change); err != nil {
 			return err
 		}
 		name := r.PathValue("name")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"patchbay/core/activity"
 	"patchbay/core/api"
@@ -71,11 +72,26 @@ func New(b Backend) http.Handler {
 			}
 		})
 	}
+	b.routes(route)
+	for _, path := range mcpPaths {
+		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuseRoute(w, r, mux) })
+	return mux
+}
+
+// mcpPaths take any method, and bodies past maxBody.
+var mcpPaths = []string{"/mcp", "/mcp/{name}"}
+
+// routes adds all others. A test holds them to docs/openapi.json.
+func (b Backend) routes(route router) {
 	route(http.MethodGet, "/servers", b.status)
 	route(http.MethodPost, "/servers", b.add)
 	route(http.MethodGet, "/servers/{name}", b.show)
 	route(http.MethodDelete, "/servers/{name}", b.removeWithBundle)
-	route(http.MethodPost, "/servers/{name}/{action}", b.act)
+	for _, action := range []api.Action{api.Start, api.Stop, api.Restart, api.Enable, api.Disable} {
+		route(http.MethodPost, "/servers/{name}/"+string(action), b.acting(action))
+	}
 	route(http.MethodGet, "/servers/{name}/history", b.history)
 	route(http.MethodPost, "/servers/{name}/login", b.beginLogin)
 	route(http.MethodGet, "/servers/{name}/login/{id}", b.awaitLogin)
@@ -100,13 +116,22 @@ func New(b Backend) http.Handler {
 	b.profileRoutes(route)
 	b.groupRoutes(route)
 	b.registryRoutes(route)
-	for _, path := range []string{"/mcp", "/mcp/{name}"} {
-		mux.HandleFunc(api.Prefix+path, func(w http.ResponseWriter, r *http.Request) { b.MCP(w, r, r.PathValue("name")) })
+}
+
+// refuseRoute tells a wrong method from a wrong path, as mux would but in the API's own shape.
+func refuseRoute(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
+	status, refusal := http.StatusNotFound, api.Error{Message: fmt.Sprintf("there is no route %s %s", r.Method, r.URL.EscapedPath())}
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); strings.HasPrefix(pattern, method) {
+			allowed = append(allowed, method)
+		}
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		writeJSON(w, http.StatusNotFound, api.Error{Message: fmt.Sprintf("there is no route %s %s", r.Method, r.URL.EscapedPath())})
-	})
-	return mux
+	if allowed != nil {
+		status, refusal.Hint = http.StatusMethodNotAllowed, "Use "+strings.Join(allowed, " or ")+"."
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+	}
+	writeJSON(w, status, refusal)
 }
 
 func (b Backend) token(w http.ResponseWriter, r *http.Request) error {

@@ -1,9 +1,6 @@
 package handler
 
 import (
-	"bytes"
-	"encoding/json"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -21,8 +18,8 @@ func (b Backend) importer() *importer.Importer {
 }
 
 func (b Backend) planImport(w http.ResponseWriter, r *http.Request) error {
-	request, err := readImportRequest(r)
-	if err != nil {
+	var request api.ImportRequest
+	if err := decode(r, &request); err != nil {
 		return err
 	}
 	plan, err := b.importer().PlanImport(r.Context(), request)
@@ -33,8 +30,8 @@ func (b Backend) planImport(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b Backend) applyImport(w http.ResponseWriter, r *http.Request) error {
-	request, err := readImportRequest(r)
-	if err != nil {
+	var request api.ImportRequest
+	if err := decode(r, &request); err != nil {
 		return err
 	}
 	done, err := b.importer().Import(r.Context(), request)
@@ -45,18 +42,4 @@ func (b Backend) applyImport(w http.ResponseWriter, r *http.Request) error {
 		writeJSON(w, http.StatusOK, done)
 	}
 	return err
-}
-
-// readImportRequest refuses an unknown key, since a misspelt "editor" would import from all.
-func readImportRequest(r *http.Request) (request api.ImportRequest, err error) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return request, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-	if decoder.Decode(&request) != nil { // Its error could quote a value.
-		return request, badRequest(`the body is not an import request, such as {} or {"editor": "cursor"}`)
-	}
-	return request, nil
 }

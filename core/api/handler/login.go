@@ -2,10 +2,8 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -20,8 +18,8 @@ import (
 
 func (b Backend) beginLogin(w http.ResponseWriter, r *http.Request) error {
 	var options api.LoginOptions
-	if err := json.NewDecoder(r.Body).Decode(&options); err != nil && !errors.Is(err, io.EOF) {
-		return badRequest("the body is not login options as JSON: %v", err)
+	if err := decodeIfAny(r, &options); err != nil {
+		return err
 	}
 	s, err := b.findServer(r.PathValue("name"), "login")
 	if err != nil {
@@ -74,7 +72,7 @@ func (b Backend) logout(w http.ResponseWriter, r *http.Request) error {
 	outcome, err := b.Remotes.Logout(context.WithoutCancel(r.Context()), name, reached)
 	switch {
 	case err != nil:
-		return err
+		return secretRefusal(err)
 	case s == nil && !outcome.HadLogin:
 		return unknown
 	case s != nil && reached.URL != "" && outcome.HadLogin:

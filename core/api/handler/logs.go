@@ -33,8 +33,8 @@ func logQuery(r *http.Request) (tail int, follow bool, err error) {
 			return 0, false, badRequest("tail must be a number of lines")
 		}
 	}
-	follow, _ = strconv.ParseBool(query.Get("follow"))
-	return tail, follow, nil
+	follow, err = querySwitch(r, "follow")
+	return tail, follow, err
 }
 
 func (b Backend) logs(w http.ResponseWriter, r *http.Request) error {

@@ -38,10 +38,10 @@ func (b Backend) policy(w http.ResponseWriter, r *http.Request) error {
 func (b Backend) setPolicy(w http.ResponseWriter, r *http.Request) error {
 	var body struct {
 		// Rules are read as the file's are, so that a slip in a key is refused and not dropped.
-		Rules    json.RawMessage `json:"rules"`
-		Revision string          `json:"revision"`
+		Rules json.RawMessage `json:"rules"`
+		api.Policy
 	}
-	if err := decodeQuietly(r, &body); err != nil {
+	if err := decode(r, &body); err != nil {
 		return err
 	}
 	rules, err := config.ParsePolicy(body.Rules)
@@ -49,7 +49,7 @@ func (b Backend) setPolicy(w http.ResponseWriter, r *http.Request) error {
 		err = b.Config.SetPolicy(r.PathValue("name"), rules, body.Revision)
 	}
 	if errors.Is(err, config.ErrStalePolicy) {
-		return &api.Error{Status: http.StatusConflict, Message: err.Error()}
+		return &api.Error{Status: http.StatusPreconditionFailed, Message: err.Error()}
 	}
 	if err == nil {
 		err = b.Reload(r.Context())
@@ -109,7 +109,7 @@ func (b Backend) approval(w http.ResponseWriter, r *http.Request) error {
 
 func (b Backend) decide(w http.ResponseWriter, r *http.Request) error {
 	var body api.Deciding
-	if err := decodeQuietly(r, &body); err != nil {
+	if err := decode(r, &body); err != nil {
 		return err
 	}
 	err := b.Inbox.Decide(r.PathValue("id"), body.Decision, func(server, tool string) error {

@@ -18,44 +18,46 @@ import (
 func (b Backend) profileRoutes(route router) {
 	route(http.MethodGet, "/profiles", b.listProfiles)
 	route(http.MethodGet, "/profiles/{name}/tools", b.listProfileTools)
-	route(http.MethodPost, "/profiles", editingProfiles(b, func(_ string, change api.ProfileChange) error { return b.Config.AddProfile(change) }))
-	route(http.MethodPatch, "/profiles/{name}", editingProfiles(b, b.Config.ChangeProfile))
-	route(http.MethodPatch, "/profiles/{name}/tools", editingProfiles(b, b.switchProfileTool))
-	route(http.MethodPut, "/clients/{name}/profile", editingProfiles(b, b.bind))
+	route(http.MethodPost, "/profiles", editingProfiles(b, http.StatusCreated, func(_ string, change api.ProfileChange) error { return b.Config.AddProfile(change) }))
+	route(http.MethodPatch, "/profiles/{name}", editingProfiles(b, http.StatusOK, b.Config.ChangeProfile))
+	route(http.MethodPatch, "/profiles/{name}/tools", editingProfiles(b, http.StatusOK, b.switchProfileTool))
+	route(http.MethodPut, "/clients/{name}/profile", editingProfiles(b, http.StatusOK, b.bind))
 	route(http.MethodDelete, "/profiles/{name}", func(w http.ResponseWriter, r *http.Request) error {
-		return b.afterProfileEdit(w, r, b.Config.RemoveProfile(r.PathValue("name")))
+		return b.afterProfileEdit(w, r, http.StatusOK, b.Config.RemoveProfile(r.PathValue("name")))
 	})
 	route(http.MethodDelete, "/clients/{name}/profile", func(w http.ResponseWriter, r *http.Request) error {
-		return b.afterProfileEdit(w, r, b.Config.Bind(r.PathValue("name"), ""))
+		return b.afterProfileEdit(w, r, http.StatusOK, b.Config.Bind(r.PathValue("name"), ""))
 	})
 }
 
-func editingProfiles[Body any](b Backend, edit func(name string, body Body) error) func(http.ResponseWriter, *http.Request) error {
+func editingProfiles[Body any](b Backend, status int, edit func(name string, body Body) error) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var body Body
-		if err := decodeStrictly(r, &body); err != nil {
-			return badRequest("the body is not the JSON object that this route takes: %v", err)
+		if err := decode(r, &body); err != nil {
+			return err
 		}
-		return b.afterProfileEdit(w, r, edit(r.PathValue("name"), body))
+		return b.afterProfileEdit(w, r, status, edit(r.PathValue("name"), body))
 	}
 }
 
-func (b Backend) afterProfileEdit(w http.ResponseWriter, r *http.Request, err error) error {
+func (b Backend) afterProfileEdit(w http.ResponseWriter, r *http.Request, status int, err error) error {
 	if err == nil {
 		err = b.Reload(r.Context())
 	}
 	if err != nil {
 		return profileRefusal(err)
 	}
-	return b.listProfiles(w, r)
+	return b.describeProfiles(w, status)
 }
 
 func profileRefusal(err error) error {
 	switch {
 	case errors.Is(err, config.ErrNoProfile):
 		return &api.Error{Status: http.StatusNotFound, Message: err.Error()}
-	case errors.Is(err, config.ErrProfileExists):
-		return &api.Error{Status: http.StatusConflict, Message: err.Error()}
+	case errors.Is(err, config.ErrProfileExists), errors.Is(err, config.ErrProfileInUse):
+		refusal := asRefusal(err)
+		refusal.Status = http.StatusConflict
+		return refusal
 	}
 	return err
 }
@@ -71,6 +73,10 @@ func (b Backend) bind(client string, binding api.Binding) error {
 }
 
 func (b Backend) listProfiles(w http.ResponseWriter, _ *http.Request) error {
+	return b.describeProfiles(w, http.StatusOK)
+}
+
+func (b Backend) describeProfiles(w http.ResponseWriter, status int) error {
 	withToken, err := b.Trust.Names()
 	if err != nil {
 		return err
@@ -81,7 +87,7 @@ func (b Backend) listProfiles(w http.ResponseWriter, _ *http.Request) error {
 		allowed, listed := b.costOf(profile)
 		report.Profiles[i].Allowed, report.Profiles[i].Listed = &allowed, &listed
 	}
-	writeJSON(w, http.StatusOK, report)
+	writeJSON(w, status, report)
 	return nil
 }
 

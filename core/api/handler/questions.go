@@ -1,9 +1,7 @@
 package handler
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -16,7 +14,7 @@ func (b Backend) questionRoutes(route router) {
 
 func (b Backend) answer(w http.ResponseWriter, r *http.Request) error {
 	var answer api.Answer
-	if err := decodeQuietly(r, &answer); err != nil {
+	if err := decode(r, &answer); err != nil {
 		return err
 	}
 	err := b.Inbox.Answer(r.PathValue("id"), answer)
@@ -27,13 +25,4 @@ func (b Backend) answer(w http.ResponseWriter, r *http.Request) error {
 		return &api.Error{Status: http.StatusNotFound, Message: "that question is not open: " + err.Error()}
 	}
 	return noContent(w, err)
-}
-
-// decodeQuietly reads a body with an error that quotes none of it.
-func decodeQuietly[T any](r *http.Request, into *T) error {
-	body, err := io.ReadAll(r.Body)
-	if err == nil && json.Unmarshal(body, into) != nil {
-		return badRequest("the body is not the JSON object that this route takes")
-	}
-	return err
 }

@@ -10,13 +10,13 @@ func (b Backend) registryRoutes(route router) {
 	route(http.MethodPost, "/registry/search", answering(func(r *http.Request, query api.RegistryQuery) (api.RegistryPage, error) {
 		return b.Registry.SearchRegistry(r.Context(), query)
 	}))
-	route(http.MethodPost, "/offers", answering(func(r *http.Request, wanted api.OfferRequest) (api.Offer, error) {
+	route(http.MethodPost, "/offers", creating(func(r *http.Request, wanted api.OfferRequest) (api.Offer, error) {
 		return b.Registry.OpenOffer(r.Context(), wanted)
 	}))
 	route(http.MethodPost, "/offers/{id}/preview", answering(func(r *http.Request, choices api.OfferChoices) (api.OfferPreview, error) {
 		return b.Registry.PreviewOffer(r.Context(), r.PathValue("id"), choices)
 	}))
-	route(http.MethodPost, "/offers/{id}/accept", answering(b.acceptOffer))
+	route(http.MethodPost, "/offers/{id}/accept", creating(b.acceptOffer))
 	route(http.MethodDelete, "/offers/{id}", func(w http.ResponseWriter, r *http.Request) error {
 		return noContent(w, b.Registry.CloseOffer(r.Context(), r.PathValue("id")))
 	})

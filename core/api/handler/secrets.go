@@ -2,9 +2,7 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -27,13 +25,9 @@ func (b Backend) listSecrets(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b Backend) setSecret(w http.ResponseWriter, r *http.Request) error {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return err
-	}
 	var given api.SecretValue
-	if json.Unmarshal(body, &given) != nil { // Its error could quote the value.
-		return badRequest(`the body is not JSON of the form {"value": "..."}`)
+	if err := decode(r, &given); err != nil {
+		return err
 	}
 	name := r.PathValue("name")
 	if err := b.Secrets.SetNamed(r.Context(), name, given.Value); err != nil {

@@ -2,9 +2,7 @@ package handler
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -50,13 +48,9 @@ func (b Backend) history(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b Backend) add(w http.ResponseWriter, r *http.Request) error {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return err
-	}
 	var entry api.NewServer
-	if err := json.Unmarshal(body, &entry); err != nil {
-		return badRequest("the body is not a server as JSON: %v", err)
+	if err := decode(r, &entry); err != nil {
+		return err
 	}
 	if err := b.Config.Add(config.Entry{
 		Name: entry.Name, Command: entry.Command, Args: entry.Args, Env: entry.Env, Cwd: entry.Cwd,
@@ -72,7 +66,9 @@ func (b Backend) add(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b Backend) remove(w http.ResponseWriter, r *http.Request) error {
-	if r.URL.Query().Get("deleteSecrets") == "true" {
+	if withSecrets, err := querySwitch(r, "deleteSecrets"); err != nil {
+		return err
+	} else if withSecrets {
 		return b.removeWithSecrets(w, r)
 	}
 	if err := b.Config.Remove(r.PathValue("name")); err != nil {
@@ -85,12 +81,14 @@ var lifeActions = map[api.Action]func(*server.Server, context.Context) error{
 	api.Start: (*server.Server).Start, api.Stop: (*server.Server).Stop, api.Restart: (*server.Server).Restart,
 }
 
-func (b Backend) act(w http.ResponseWriter, r *http.Request) error {
-	name, action := r.PathValue("name"), api.Action(r.PathValue("action"))
-	if err := b.perform(r.Context(), name, action); err != nil {
-		return err
+func (b Backend) acting(action api.Action) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		name := r.PathValue("name")
+		if err := b.perform(r.Context(), name, action); err != nil {
+			return err
+		}
+		return b.describe(w, http.StatusOK, name)
 	}
-	return b.describe(w, http.StatusOK, name)
 }
 
 func (b Backend) perform(ctx context.Context, name string, action api.Action) error {
@@ -100,15 +98,11 @@ func (b Backend) perform(ctx context.Context, name string, action api.Action) er
 		}
 		return b.Reload(ctx)
 	}
-	do, known := lifeActions[action]
-	if !known {
-		return &api.Error{Status: http.StatusNotFound, Message: fmt.Sprintf("there is no action %q", action)}
-	}
 	s, err := b.find(name)
 	if err != nil {
 		return err
 	}
-	if err := do(s, ctx); err != nil {
+	if err := lifeActions[action](s, ctx); err != nil {
 		return fmt.Errorf("cannot %s %q: %w", action, name, err)
 	}
 	return nil

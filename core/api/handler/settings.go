@@ -27,18 +27,11 @@ func (b Backend) settingsRoutes(route router) {
 	route(http.MethodGet, "/diagnostics", b.diagnostics)
 }
 
-// decodeStrictly is for a body in which a misspelt key would do the opposite of what was meant.
-func decodeStrictly[T any](r *http.Request, into *T) error {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}
-
 func setting[T any](set func(context.Context, T) error) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		var value T
-		if err := decodeStrictly(r, &value); err != nil {
-			return badRequest("the body is not this setting as JSON: %v", err)
+		if err := decode(r, &value); err != nil {
+			return err
 		}
 		return noContent(w, set(r.Context(), value))
 	}

@@ -12,7 +12,9 @@ import (
 const writeTimeout = 30 * time.Second
 
 func (b Backend) events(w http.ResponseWriter, r *http.Request) error {
-	if r.URL.Query().Get("person") == "true" {
+	if person, err := querySwitch(r, "person"); err != nil {
+		return err
+	} else if person {
 		defer b.Inbox.Attend()()
 	}
 	s := b.Feed.subscribe()

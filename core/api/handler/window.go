@@ -1,9 +1,6 @@
 package handler
 
 import (
-	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 
 	"patchbay/core/api"
@@ -15,8 +12,8 @@ func (b Backend) windowRoutes(route router) {
 
 func (b Backend) raise(w http.ResponseWriter, r *http.Request) error {
 	var place api.Place
-	if err := json.NewDecoder(r.Body).Decode(&place); err != nil && !errors.Is(err, io.EOF) {
-		return badRequest("the body is not a place as JSON: %v", err)
+	if err := decodeIfAny(r, &place); err != nil {
+		return err
 	}
 	event := api.Event{Type: api.EventRaise}
 	if place != (api.Place{}) {

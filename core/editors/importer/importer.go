@@ -24,7 +24,7 @@ type Importer struct {
 }
 
 var errChanged = &api.Error{
-	Status: http.StatusConflict, Message: "a file has changed since the preview, so nothing was imported",
+	Status: http.StatusPreconditionFailed, Message: "a file has changed since the preview, so nothing was imported",
 	Hint: "Look at the preview again.",
 }
 

@@ -136,7 +136,7 @@ func (all *Folder) Accept(cfg *config.Server, id string) error {
 	}
 	if id == "" || id != r.reviewID() || !r.Entry.fits(cfg.Launch) {
 		return &api.Error{
-			Status: http.StatusConflict, Message: "its tools are no longer as they were shown, so nothing was accepted", Hint: "Review them again.",
+			Status: http.StatusPreconditionFailed, Message: "its tools are no longer as they were shown, so nothing was accepted", Hint: "Review them again.",
 		}
 	}
 	r.accept()

@@ -169,7 +169,7 @@ func (p *preview) refuse(err error) {
 	p.notices.Set()
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusServiceUnavailable {
 		p.options.plain.Show()
-	} else if ok && refusal.Status == http.StatusConflict {
+	} else if ok && refusal.Status == http.StatusPreconditionFailed {
 		p.load()
 	}
 	p.update()

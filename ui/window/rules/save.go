@@ -52,7 +52,7 @@ func (s *scope) write(progress kit.Progress, rules api.Rules, remark func(api.Ve
 			s.pause() // A load from before the write must not follow it.
 			s.load()
 		}
-		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusConflict {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusPreconditionFailed {
 			err = errMeanwhile
 		}
 		if err != nil {
