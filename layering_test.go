@@ -24,6 +24,12 @@ var (
 
 	// callPath lists layers from the lowest up. None imports one that follows it.
 	callPath = []string{"core/wire", "core/upstream", "core/server", "core/policy", "core/gateway", "core/api/handler", "app"}
+
+	// forTestsAlone are the modules of go.mod that the gateway must not link.
+	forTestsAlone = []string{
+		"github.com/getkin/kin-openapi", "github.com/modelcontextprotocol/go-sdk", "github.com/prometheus/common",
+		"github.com/rogpeppe/go-internal", "go.uber.org/goleak", "pgregory.net/rapid",
+	}
 )
 
 // goPackage is what go list says of a package. Imports leaves out its tests'.
@@ -70,6 +76,7 @@ func TestLayeringRulesCatchEachFault(t *testing.T) {
 		{"the product imports tests", "linux", imports("app/cli", "e2e/harness"), 1},
 		{"a call goes up by a detour", "linux", []goPackage{{ImportPath: "patchbay/core/wire", Deps: []string{"patchbay/core/server"}}}, 1},
 		{"the gateway links Fyne", "darwin", links(goPackage{ImportPath: "fyne.io/fyne/v2/widget"}), 1},
+		{"the gateway links a test's module", "linux", links(goPackage{ImportPath: "pgregory.net/rapid"}), 1},
 		{"the gateway needs cgo", "windows", links(goPackage{ImportPath: "example.com/c", CgoFiles: cgo}), 1},
 		{"the tray needs cgo on macOS", "darwin", links(goPackage{ImportPath: "fyne.io/systray", CgoFiles: cgo}), 0},
 	} {
@@ -151,6 +158,9 @@ func linkFaults(program goPackage, packages []goPackage, system string) []string
 		}
 		if within(p.ImportPath, "fyne.io/fyne") {
 			faults = append(faults, fmt.Sprintf("%s links %s, but Fyne belongs to the window's program", gatewayProgram, p.ImportPath))
+		}
+		if within(p.ImportPath, forTestsAlone...) {
+			faults = append(faults, fmt.Sprintf("%s links %s, which is for tests", gatewayProgram, p.ImportPath))
 		}
 		if len(p.CgoFiles) > 0 && system != "darwin" {
 			faults = append(faults, fmt.Sprintf("%s links %s, which uses cgo", gatewayProgram, p.ImportPath))
