@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	encryptedHeader = "patchbay backup 1\n"
+	encryptedMagic  = "patchbay backup "
+	encryptedHeader = encryptedMagic + "1\n"
 	backupKeyName   = "editors/backup-key"
 	backupKeySize   = 32
 )
@@ -57,6 +58,9 @@ func (j job) noteKeyStore(mode string) error {
 }
 
 func (j job) decrypt(ctx context.Context, sealed []byte) ([]byte, error) {
+	if bytes.HasPrefix(sealed, []byte(encryptedMagic)) && !bytes.HasPrefix(sealed, []byte(encryptedHeader)) {
+		return nil, fmt.Errorf("cannot decrypt its backup: %w", secret.ErrNewer)
+	}
 	fault := errBackupLost
 	for _, store := range j.keyStores() {
 		switch seal, err := backupCipher(ctx, store); {
