@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -74,7 +73,8 @@ func writeAtomic(path string, write func(io.Writer) error) error {
 }
 
 func writeBeside(target string, write func(io.Writer) error) error {
-	temp := filepath.Join(filepath.Dir(target), ".patchbay-"+rand.Text()+".tmp")
+	RemoveDrafts(filepath.Dir(target))
+	temp := filepath.Join(filepath.Dir(target), draftName(os.Getpid()))
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

@@ -12,5 +12,7 @@ func copyPermissions(to *os.File, from string) error { return windows.CopyPermis
 
 func replaceFile(temp, target string) error { return windows.ReplaceFile(temp, target) }
 
+func hasEnded(pid int) bool { return windows.HasEnded(pid) }
+
 // IsOpenToOthers reports false: Windows has no mode to read, and MakePrivateDir sets the ACL at each start.
 func IsOpenToOthers(string) bool { return false }

@@ -82,7 +82,23 @@ func (m *Manager) run(ctx context.Context, id string, preview bool, work func(jo
 	if err != nil {
 		return err
 	}
-	return work(job{m, editor, all, all.of(editor.ID)})
+	j := job{m, editor, all, all.of(editor.ID)}
+	if !preview {
+		j.removeDrafts()
+	}
+	return work(j)
+}
+
+// removeDrafts does not wait for the next write, which may never come: a draft
+// is a copy of the editor's file, with keys that an import is to take out of it.
+func (j job) removeDrafts() {
+	platform.RemoveDrafts(string(j.home))
+	platform.RemoveDrafts(j.backupPath(""))
+	for _, file := range j.files() {
+		if chain, err := platform.FollowLinks(file); err == nil {
+			platform.RemoveDrafts(filepath.Dir(chain[len(chain)-1]))
+		}
+	}
 }
 
 // LockImport waits for any other import of this home to end. Two at once could pick one name for different secrets.

@@ -3,6 +3,7 @@
 package windows
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -33,3 +34,14 @@ func (p Parent) HasEnded() bool {
 
 // Close lets the parent go.
 func (p Parent) Close() { _ = windows.CloseHandle(windows.Handle(p)) }
+
+// HasEnded reports whether no process runs with this id. One that is not ours to watch counts as running.
+func HasEnded(pid int) bool {
+	handle, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return errors.Is(err, windows.ERROR_INVALID_PARAMETER)
+	}
+	process := Parent(handle)
+	defer process.Close()
+	return process.HasEnded()
+}
