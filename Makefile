@@ -9,7 +9,7 @@ E2E_TEST := PATCHBAY_BIN="$(BIN)" go test -tags e2e -count=1 -p 1 -timeout 20m
 # The container suite starts engines of its own, which takes root.
 AS_ROOT = $(if $(filter-out 0,$(shell id -u)),-exec 'sudo --preserve-env env "PATH=$(PATH):/usr/sbin"')
 
-.PHONY: build gateway window run test e2e conformance search-eval soak wine lint vet bench clean
+.PHONY: build gateway window run test e2e conformance search-eval soak fuzz wine lint vet bench clean
 
 build: gateway window
 
@@ -44,6 +44,12 @@ search-eval: gateway e2e/search/node_modules/.package-lock.json
 # `make e2e` runs the short form.
 soak: gateway
 	$(E2E_TEST) -timeout 3h -v ./e2e/soak -calls 1000000 $(ARGS)
+
+FUZZ ?= .
+FUZZTIME ?= 2m
+fuzz:
+	@scripts/need.sh go
+	scripts/fuzz.sh '$(FUZZTIME)' '$(FUZZ)' $(ARGS)
 
 wine:
 	@scripts/need.sh go wine
