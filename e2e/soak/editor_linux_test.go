@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"patchbay/core/wait"
+	"patchbay/e2e/harness"
 )
 
 const (
@@ -34,6 +35,7 @@ const (
 	politely exit = iota
 	silently
 	midCall
+	midRequest
 	// deaf clients leave their standing stream open and unread until the round ends.
 	deaf
 	exits
@@ -52,7 +54,7 @@ func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
 
 // newSession is for /mcp, or with a target for its own route.
 func (s *soak) newSession(token string, scope *target, stateless bool) *session {
-	from := &session{transport: &http.Transport{}, url: s.endpoint, token: token, scoped: scope != nil, stateless: stateless}
+	from := &session{transport: &http.Transport{ResponseHeaderTimeout: harness.Patience}, url: s.endpoint, token: token, scoped: scope != nil, stateless: stateless}
 	if from.scoped {
 		from.url += "/" + scope.name
 	}
@@ -101,6 +103,8 @@ func (e *editor) visit(r *round, from *session, targets []*target) error {
 		return from.delete(e.ctx)
 	case midCall:
 		e.call(from, call{to: targets[0], tool: dawdleTool, size: pick(e.rand, []int{smallSize, largeSize}), hangUp: true})
+	case midRequest:
+		from.breakOff(e.ctx)
 	}
 	return nil
 }

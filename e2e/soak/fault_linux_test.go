@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strconv"
 	"syscall"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	callsPerFault = 700
+	callsPerFault = 600
 	// callsPerHang leaves room for the seconds that the gateway takes to replace a frozen server.
 	callsPerHang = 50 * callsPerFault
 	freezeTime   = 200 * time.Millisecond
@@ -34,13 +35,16 @@ var (
 		{"kill", []role{frail}, (*soak).kill},
 		{"kill", []role{frail, loud, isolated}, (*soak).kill},
 		{"kill", []role{grouped}, (*soak).kill},
+		{"relapse", []role{frail}, (*soak).relapse},
+		{"restart", []role{frail, loud, isolated}, (*soak).restart},
 		{"freeze", []role{frail, grouped}, (*soak).freeze},
 		{"flood", []role{loud}, (*soak).flood},
 		{"reboot", []role{flaky}, (*soak).reboot},
 		{"change", []role{edited}, (*soak).change},
 		{"disable", []role{edited}, (*soak).disable},
 		{"remove", []role{edited}, (*soak).remove},
-		// These two edit the config, and must not disturb their target.
+		// These edit the config, and must not disturb their target.
+		{"rule", []role{calm, grouped}, (*soak).changeRule},
 		{"add", []role{calm}, (*soak).addGuest},
 		{"break", []role{calm}, (*soak).breakConfig},
 	}
@@ -102,10 +106,36 @@ func (s *soak) strike(to *target, signal syscall.Signal) (pid int, err error) {
 }
 
 func (s *soak) kill(to *target) error {
+	return to.down.around(func() error { return s.killAndAwait(to) })
+}
+
+func (s *soak) killAndAwait(to *target) error {
+	pid, err := s.strike(to, syscall.SIGKILL)
+	if err == nil {
+		err = s.untilStatus(fmt.Sprintf("process %d to be missed", pid), func(status api.Status) bool { return !lists(status, pid) })
+	}
+	if err == nil {
+		_, err = s.probe(to)
+	}
+	return err
+}
+
+// relapse kills a server, and has its next process die while it starts.
+func (s *soak) relapse(to *target) error {
 	return to.down.around(func() error {
-		pid, err := s.strike(to, syscall.SIGKILL)
+		if err := os.WriteFile(doomOf(s.ledger, to.name), nil, 0o600); err != nil {
+			return err
+		}
+		return s.killAndAwait(to)
+	})
+}
+
+// restart is the person's remedy for a frozen server.
+func (s *soak) restart(to *target) error {
+	return to.down.around(func() error {
+		_, err := s.strike(to, syscall.SIGSTOP)
 		if err == nil {
-			err = s.untilStatus(fmt.Sprintf("process %d to be missed", pid), func(status api.Status) bool { return !lists(status, pid) })
+			_, err = s.home.API.Act(s.ctx, to.name, api.Restart)
 		}
 		if err == nil {
 			_, err = s.probe(to)
@@ -154,6 +184,14 @@ func (s *soak) reboot(to *target) error {
 
 func (s *soak) change(to *target) error {
 	return s.editEntry(to, func(e *entry) { e.Env = map[string]string{"EDITION": strconv.Itoa(s.edition)} })
+}
+
+func (s *soak) changeRule(to *target) error {
+	return s.editConfig(func() {
+		for _, name := range to.servers() {
+			s.config.edit(name, func(e *entry) { e.Policy.Deny = []string{deniedTool, fmt.Sprintf("never-%d-*", s.edition)} })
+		}
+	})
 }
 
 func (s *soak) disable(to *target) error {

@@ -50,8 +50,14 @@ func runServer(ledgerPath, name string, traits []string) error {
 			return err
 		}
 	}
+	if os.Remove(doomOf(ledgerPath, name)) == nil {
+		return errors.New("this start was doomed")
+	}
 	return serveStdio(&mock{name: name, stateless: slices.Contains(traits, statelessTrait), ledger: ledger})
 }
+
+// doomOf names a file that makes a server's next start fail.
+func doomOf(ledgerPath, name string) string { return ledgerPath + ".doom-" + name }
 
 // startIdler leaves the server's output open in the child, as wrappers do.
 func startIdler(ledgerPath string, detached bool) error {

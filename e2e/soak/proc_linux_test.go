@@ -41,10 +41,28 @@ func (s *soak) signal(pid int, signal syscall.Signal) error {
 }
 
 // processes returns the servers, their children, and all the gateway's other children, even those that wait to be reaped.
-func (s *soak) processes() (pids []int) {
+func (s *soak) processes() []int {
+	return processesWhere(func(pid int) bool { return s.isOurs(pid) || statusField(pid, "PPid") == s.gateway.PID() })
+}
+
+// killLeftovers tidies up after a run that has failed.
+func (s *soak) killLeftovers() {
+	for _, pid := range processesWhere(s.isOurs) {
+		_ = s.signal(pid, syscall.SIGKILL) // The failure is already reported.
+	}
+}
+
+// dumpGoroutines ends the gateway, which prints their stacks.
+func (s *soak) dumpGoroutines() {
+	if !s.gateway.Exited() && syscall.Kill(s.gateway.PID(), syscall.SIGQUIT) == nil {
+		s.gateway.Wait()
+	}
+}
+
+func processesWhere(match func(pid int) bool) (pids []int) {
 	folders, _ := filepath.Glob("/proc/[0-9]*") // The pattern is sound.
 	for _, folder := range folders {
-		if pid, _ := strconv.Atoi(filepath.Base(folder)); s.isOurs(pid) || statusField(pid, "PPid") == s.gateway.PID() {
+		if pid, _ := strconv.Atoi(filepath.Base(folder)); match(pid) {
 			pids = append(pids, pid)
 		}
 	}

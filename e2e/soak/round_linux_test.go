@@ -31,7 +31,12 @@ func (s *soak) play(calls int, faults map[int]fault) {
 			s.inflict(f)
 		}
 	}}
-	r.streams.Go(func() { s.home.API.Watch(ctx, func(api.Event) {}, func(error) {}) }) // As the tray does.
+	// The tray and the window look on. The gateway may cut them off when they are slow.
+	r.streams.Go(func() { s.home.API.Watch(ctx, func(api.Event) {}, func(error) {}) })
+	r.streams.Go(func() { _ = s.home.API.FollowAllLogs(ctx, 1, func(api.AllLogs) {}) })
+	r.streams.Go(func() {
+		_ = s.home.API.FollowActivity(ctx, api.CallFilter{Server: stamped, Tool: deniedTool, Limit: 1}, func(api.Activity) {})
+	})
 	var editors sync.WaitGroup
 	for _, e := range s.editors {
 		editors.Go(func() { e.work(r) })

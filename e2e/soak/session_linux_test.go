@@ -14,8 +14,11 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"testing/iotest"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"patchbay/e2e/harness"
 )
 
 const eventStream = "text/event-stream"
@@ -94,12 +97,12 @@ func (s *session) post(ctx context.Context, o outgoing) (*http.Response, error) 
 		header.Set(mcp.HeaderMethod, o.method)
 		header.Set(mcp.HeaderName, o.tool)
 	}
-	return s.do(ctx, http.MethodPost, header, s.encode(o))
+	return s.do(ctx, http.MethodPost, header, strings.NewReader(s.encode(o)))
 }
 
 // do returns a response only if its status is a success.
-func (s *session) do(ctx context.Context, method string, header http.Header, body string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, s.url, strings.NewReader(body))
+func (s *session) do(ctx context.Context, method string, header http.Header, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, s.url, body)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +151,8 @@ func messages(resp *http.Response) iter.Seq2[*message, error] {
 
 // ask makes a request that is no call, and checks that it has one answer.
 func (s *session) ask(ctx context.Context, method string, params ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, harness.Patience)
+	defer cancel()
 	id := s.lastID.Add(1)
 	resp, err := s.post(ctx, outgoing{id: id, method: method, params: params})
 	if err != nil {
@@ -205,14 +210,23 @@ func (s *session) listen(ctx context.Context, uri string) (*http.Response, error
 			return nil, err
 		}
 	}
-	return s.do(ctx, http.MethodGet, http.Header{}, "")
+	return s.do(ctx, http.MethodGet, http.Header{}, nil)
+}
+
+// breakOff sends the start of a request, and drops the connection.
+func (s *session) breakOff(ctx context.Context) {
+	start := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + strings.Repeat("x", 16<<10)
+	body := io.MultiReader(strings.NewReader(start), iotest.ErrReader(io.ErrClosedPipe))
+	if resp, err := s.do(ctx, http.MethodPost, http.Header{"Content-Type": {"application/json"}}, body); err == nil {
+		_ = resp.Body.Close()
+	}
 }
 
 func (s *session) delete(ctx context.Context) error {
 	if s.stateless {
 		return nil
 	}
-	resp, err := s.do(ctx, http.MethodDelete, http.Header{}, "")
+	resp, err := s.do(ctx, http.MethodDelete, http.Header{}, nil)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,10 @@ func TestSoak(t *testing.T) {
 	s := start(t)
 	check := func(err error) {
 		t.Helper()
-		harness.Check(t, cmp.Or(context.Cause(s.ctx), err))
+		if err = cmp.Or(context.Cause(s.ctx), err); err != nil {
+			s.dumpGoroutines()
+			t.Fatal(err)
+		}
 	}
 
 	check(s.fillUp())
@@ -129,6 +132,7 @@ func start(t *testing.T) *soak {
 	s.config = newConfig(s.fleet, s.ledger)
 	s.home = harness.NewHome(t, harness.Config{})
 	s.home.WriteConfigText(s.config.text())
+	t.Cleanup(s.killLeftovers)
 	s.gateway = s.home.Start("serve")
 	s.endpoint, s.probeToken = s.home.URL("/mcp"), s.home.Token("probe")
 	var err error
