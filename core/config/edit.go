@@ -23,7 +23,7 @@ func (f *File) Add(e Entry) error {
 	if err != nil {
 		return err
 	}
-	return f.edit(adding(e.Name, value))
+	return f.edit(adding(RawEntry{e.Name, value}))
 }
 
 // Remove deletes a server or a group, or returns ErrNoServer. It returns a
@@ -78,16 +78,21 @@ func isOfOldCertificate(m jsonc.Member) bool {
 	return m.Name != "cert" && slices.Contains([]string{"cert", "key", "password"}, Fold(m.Name))
 }
 
-func adding(name string, value json.RawMessage) change {
+func adding(entries ...RawEntry) change {
 	return func(doc *jsonc.Document) (*jsonc.Document, error) {
 		doc, err := ensureServers(doc)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkFree(doc, name); err != nil {
-			return nil, err
+		taken := takenNames(doc)
+		additions := make([]jsonc.Addition, len(entries))
+		for i, entry := range entries {
+			if err := taken.checkFree(entry.Name); err != nil {
+				return nil, err
+			}
+			taken[entry.Name], additions[i] = serversKey, jsonc.Addition(entry)
 		}
-		return doc.Append(doc.Root().Get(serversKey), name, value)
+		return doc.AppendAll(doc.Root().Get(serversKey), additions...)
 	}
 }
 

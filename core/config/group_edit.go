@@ -40,11 +40,24 @@ func readEntry(doc *jsonc.Document, entry jsonc.Member) Server {
 	return readServer(doc, entry)
 }
 
-func checkFree(doc *jsonc.Document, name string) error {
-	switch {
-	case doc.Root().Get(serversKey).Index(name) >= 0:
+// sections tells, for each name, the key under which it stands.
+type sections map[string]string
+
+func takenNames(doc *jsonc.Document) sections {
+	taken := sections{}
+	for _, key := range []string{groupsKey, serversKey} {
+		for entry := range doc.Root().Get(key).Members() {
+			taken[entry.Name] = key
+		}
+	}
+	return taken
+}
+
+func (taken sections) checkFree(name string) error {
+	switch taken[name] {
+	case serversKey:
 		return fmt.Errorf("%w %s", ErrExists, quote(name))
-	case doc.Root().Get(groupsKey).Index(name) >= 0:
+	case groupsKey:
 		return fmt.Errorf("%w %s, which is a group", ErrExists, quote(name))
 	}
 	return nil
@@ -54,7 +67,7 @@ func checkNewGroup(doc *jsonc.Document, name string) error {
 	if name == "" || name != strings.TrimSpace(name) || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return &Problem{Message: "a group needs a name on one line, with no space at either end", Hint: "Choose one such as docs."}
 	}
-	return checkFree(doc, name)
+	return takenNames(doc).checkFree(name)
 }
 
 // AddGroup writes a new group. It returns ErrExists for a taken name, and a *Problem for a bad group.

@@ -61,7 +61,7 @@ func TestEditsKeepGroupsValid(t *testing.T) {
 		{removing("c"), "last member"},
 		{rename("b", "z"), "[{a 1} {z 2}]"},
 		{rename("b", "h"), "which is a group"},
-		{adding("g", []byte(`{"command": "x"}`)), "which is a group"},
+		{adding(RawEntry{"g", []byte(`{"command": "x"}`)}), "which is a group"},
 		{switching("c", false), "off with its group"},
 		{edit("g", api.GroupChange{AddMembers: []api.Member{{Name: "c"}}}), "already in the group"},
 		{edit("g", api.GroupChange{AddMembers: []api.Member{{Name: "a", Weight: 3}}, DropMembers: []string{"b"}}), "[{a 3}]"},

@@ -71,7 +71,7 @@ func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		added, servers := mustRewrite(t, original, adding(entry.Name, value))
+		added, servers := mustRewrite(t, original, adding(RawEntry{entry.Name, value}))
 		if got := servers[count]; got.Name != entry.Name || !slices.Equal(got.Launch.Args, entry.Args) {
 			t.Fatalf("added %+v", got)
 		}
@@ -121,7 +121,7 @@ func FuzzParseAndEdit(f *testing.F) {
 		for _, server := range config.Servers {
 			checkEdits(t, data, server, len(config.Servers))
 		}
-		if _, err := rewrite(data, adding("new", []byte(`{"command":"x"}`))); err != nil && !errors.Is(err, ErrExists) {
+		if _, err := rewrite(data, adding(RawEntry{"new", []byte(`{"command":"x"}`)})); err != nil && !errors.Is(err, ErrExists) {
 			t.Fatal(err)
 		}
 	})

@@ -47,15 +47,7 @@ func (f *File) AddAll(entries ...RawEntry) error {
 			return problem
 		}
 	}
-	return f.edit(func(doc *jsonc.Document) (*jsonc.Document, error) {
-		for _, entry := range entries {
-			var err error
-			if doc, err = adding(entry.Name, entry.JSON)(doc); err != nil {
-				return nil, err
-			}
-		}
-		return doc, nil
-	})
+	return f.edit(adding(entries...))
 }
 
 // Entries returns the file's entries in order, as compact standard JSON. A
@@ -106,7 +98,7 @@ func (f *File) Rewrite(name string, compute func(current RawEntry) (RawEntry, er
 
 // renameEntry has groups and profiles follow a server or a group to its new name.
 func renameEntry(doc *jsonc.Document, from, to string) (*jsonc.Document, error) {
-	if err := checkFree(doc, to); err != nil {
+	if err := takenNames(doc).checkFree(to); err != nil {
 		return nil, err
 	}
 	entries := doc.Root().Get(sectionOf(doc, from))

@@ -97,7 +97,7 @@ func (j job) connect(ctx context.Context, path string, t target, how api.Connect
 	if err != nil {
 		return change, err
 	}
-	file, err := j.parse(before, j.editor.Section)
+	file, err := j.parse(before)
 	if err != nil {
 		return change, err
 	}

@@ -57,11 +57,11 @@ var errNoPort = &api.Error{
 // entry returns our entry for an editor, as JSON.
 func (m *Manager) entry(e Editor, t target) json.RawMessage {
 	if e.Transport() == api.HTTP {
-		return json.RawMessage(strings.NewReplacer("$URL", inplace.Quote(t.url), "$BEARER", inplace.Quote("Bearer "+t.token)).Replace(e.entry))
+		return json.RawMessage(strings.NewReplacer("$URL", jsonc.Quote(t.url), "$BEARER", jsonc.Quote("Bearer "+t.token)).Replace(e.entry))
 	}
-	entry := fmt.Sprintf(`{"command": %s, "args": ["stdio", "--client", %s]`, inplace.Quote(t.program), inplace.Quote(e.ID))
+	entry := fmt.Sprintf(`{"command": %s, "args": ["stdio", "--client", %s]`, jsonc.Quote(t.program), jsonc.Quote(e.ID))
 	if !m.isDefaultHome() {
-		entry += fmt.Sprintf(`, "env": {%q: %s}`, home.EnvVar, inplace.Quote(string(m.home)))
+		entry += fmt.Sprintf(`, "env": {%q: %s}`, home.EnvVar, jsonc.Quote(string(m.home)))
 	}
 	return json.RawMessage(entry + "}")
 }

@@ -86,7 +86,7 @@ func (j job) glance(path string) glance {
 	g := glance{info: info}
 	now, err := read(path)
 	if g.err = err; err == nil && now.exists {
-		file, err := j.parse(now, j.editor.Section)
+		file, err := j.parse(now)
 		if g.err = err; err == nil {
 			g.entry, g.entries = file.Entry(EntryName), file.Len()
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"patchbay/core/editors/inplace"
 )
 
 // Imported says what an import did with one of an editor's files.
@@ -69,29 +67,35 @@ func (j job) take(ctx context.Context, path string, entries []Entry) error {
 	if err != nil {
 		return err
 	}
-	after := before
-	var taken []Entry
-	err = j.bySection(entries, func(section inplace.Section, entries []Entry) error {
-		file, err := j.parse(after, section)
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			if value := file.Entry(entry.Name); value == nil || entry.Name == EntryName && j.isOurs(value) {
-				continue
-			}
-			if file, err = file.Remove(entry.Name); err != nil {
-				return err
-			}
-			if slices.Equal(entry.Path, j.editor.Section.Path) {
-				entry.Path = nil
-			}
-			after.data, taken = file.Bytes(), append(taken, entry)
-		}
-		return nil
-	})
-	if err != nil || len(taken) == 0 {
+	file, err := j.parse(before)
+	if err != nil {
 		return err
 	}
-	return j.write(ctx, path, before, after, taken)
+	var taken []Entry
+	for _, entry := range entries {
+		if file, err = file.At(j.sectionOf(entry)); err != nil {
+			return err
+		}
+		if value := file.Entry(entry.Name); value == nil || entry.Name == EntryName && j.isOurs(value) {
+			continue
+		}
+		if file, err = file.Remove(entry.Name); err != nil {
+			return err
+		}
+		if slices.Equal(entry.Path, j.editor.Section.Path) {
+			entry.Path = nil
+		}
+		taken = append(taken, entry)
+	}
+	if len(taken) == 0 {
+		return nil
+	}
+	return j.write(ctx, path, before, content{file.Bytes(), true}, taken)
+}
+
+func (j job) sectionOf(entry Entry) []string {
+	if entry.Path == nil {
+		return j.editor.Section.Path
+	}
+	return entry.Path
 }

@@ -44,7 +44,7 @@ func (j job) baseline(ctx context.Context, record fileRecord) (content, error) {
 func (j job) undoByEdits(ctx context.Context, path string, now content) (undone, error) {
 	record, recorded := j.record.Files[path]
 	u := undone{content: now}
-	file, err := j.parse(now, j.editor.Section)
+	file, err := j.parse(now)
 	if err != nil {
 		return u, err
 	}
@@ -58,7 +58,7 @@ func (j job) undoByEdits(ctx context.Context, path string, now content) (undone,
 		u.data = file.Bytes()
 	}
 	u.hasSection = file.HasSection()
-	if err := j.putBack(ctx, record, &u); err != nil {
+	if err := j.putBack(ctx, record, file, &u); err != nil {
 		return u, err
 	}
 	if rest := string(bytes.TrimSpace(u.data)); recorded && record.Baseline == "" && u.removed &&
@@ -69,7 +69,7 @@ func (j job) undoByEdits(ctx context.Context, path string, now content) (undone,
 }
 
 // putBack leaves alone an entry that the person has made again meanwhile.
-func (j job) putBack(ctx context.Context, record fileRecord, u *undone) error {
+func (j job) putBack(ctx context.Context, record fileRecord, file *inplace.File, u *undone) error {
 	if len(record.Taken) == 0 {
 		return nil
 	}
@@ -82,47 +82,38 @@ func (j job) putBack(ctx context.Context, record fileRecord, u *undone) error {
 	} else if err != nil {
 		return err
 	}
-	return j.bySection(record.Taken, func(section inplace.Section, entries []Entry) error {
-		old, err := j.parse(baseline, section)
-		if err != nil {
-			return err
-		}
-		file, err := j.parse(u.content, section)
-		if err != nil {
-			return err
-		}
-		u.copyEntries(old, file, entries, record.Baseline)
-		return nil
-	})
-}
-
-func (u *undone) copyEntries(old, file *inplace.File, entries []Entry, backup string) {
-	for _, entry := range entries {
-		if now := file.Entry(entry.Name); now != nil {
-			if !inplace.SameValue(now, old.Entry(entry.Name)) {
-				u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup, Superseded: true})
-			}
-		} else if restored, err := file.Copy(old, entry.Name); err != nil {
-			u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup})
-		} else {
-			file, u.content, u.putBack = restored, content{restored.Bytes(), true}, append(u.putBack, entry)
-		}
+	old, err := j.parse(baseline)
+	if err != nil {
+		return err
 	}
-}
-
-// bySection groups entries, so that a large file is parsed once for each section.
-func (j job) bySection(entries []Entry, visit func(inplace.Section, []Entry) error) error {
-	for rest := slices.Clone(entries); len(rest) > 0; {
-		section := j.editor.Section
-		path := rest[0].Path
-		if path != nil {
-			section.Path = path
-		}
-		here := func(e Entry) bool { return slices.Equal(e.Path, path) }
-		if err := visit(section, slices.DeleteFunc(slices.Clone(rest), func(e Entry) bool { return !here(e) })); err != nil {
+	for _, entry := range record.Taken {
+		if old, err = old.At(j.sectionOf(entry)); err != nil {
 			return err
 		}
-		rest = slices.DeleteFunc(rest, here)
+		if file, err = file.At(j.sectionOf(entry)); err != nil {
+			return err
+		}
+		file = u.copyEntry(old, file, entry, record.Baseline)
+	}
+	if len(u.putBack) > 0 {
+		u.content = content{file.Bytes(), true}
 	}
 	return nil
+}
+
+// copyEntry returns the file with the entry in it, or as it was.
+func (u *undone) copyEntry(old, file *inplace.File, entry Entry, backup string) *inplace.File {
+	if now := file.Entry(entry.Name); now != nil {
+		if !inplace.SameValue(now, old.Entry(entry.Name)) {
+			u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup, Superseded: true})
+		}
+		return file
+	}
+	restored, err := file.Copy(old, entry.Name)
+	if err != nil {
+		u.stranded = append(u.stranded, stranded{Name: entry.Name, Backup: backup})
+		return file
+	}
+	u.putBack = append(u.putBack, entry)
+	return restored
 }

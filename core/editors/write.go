@@ -22,9 +22,14 @@ const maxTries = 5
 var (
 	errChanged  = errors.New("the file keeps changing; close the editor and try again")
 	errReadOnly = errors.New("the file is read-only")
-	errTooLarge = errors.New("the file is larger than the limit of 256 MiB")
 	errNoHome   = errors.New("cannot tell where your home folder is")
 )
+
+// ErrTooLarge is for a file past MaxFileSize.
+var ErrTooLarge = &textfile.Error{
+	Message: "the file is larger than the limit of 256 MiB",
+	Hint:    "Clear the history or whatever else fills it, and try again.",
+}
 
 // content is what a file holds. The zero value is no file.
 type content struct {
@@ -40,7 +45,7 @@ func read(path string) (content, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return content{}, nil
 	case errors.Is(err, textfile.ErrTooLarge):
-		return content{}, errTooLarge
+		return content{}, ErrTooLarge
 	default:
 		return content{data, true}, err
 	}
@@ -48,6 +53,19 @@ func read(path string) (content, error) {
 
 func (c content) equal(other content) bool {
 	return c.exists == other.exists && bytes.Equal(c.data, other.data)
+}
+
+// checkStillAt returns errChanged unless the file at a path is as it was read.
+func (c content) checkStillAt(path string) error {
+	switch same, err := textfile.Holds(path, c.data); {
+	case errors.Is(err, fs.ErrNotExist):
+		if !c.exists {
+			return nil
+		}
+	case err != nil, same && c.exists:
+		return err
+	}
+	return errChanged
 }
 
 func (c content) digest() string {
@@ -58,11 +76,11 @@ func (c content) digest() string {
 }
 
 // parse takes a missing file for the editor's blank one.
-func (j job) parse(c content, section inplace.Section) (*inplace.File, error) {
+func (j job) parse(c content) (*inplace.File, error) {
 	if len(bytes.TrimSpace(c.data)) == 0 {
 		c.data = append([]byte(j.editor.blank), c.data...)
 	}
-	return inplace.Parse(c.data, section)
+	return inplace.Parse(c.data, j.editor.Section)
 }
 
 // retrying runs a change again if its file was written between its reading and its writing.
@@ -152,11 +170,7 @@ func (j job) replace(path string, before, after content) error {
 		if err := j.reached("about to write"); err != nil {
 			return err
 		}
-		now, err := read(path)
-		if err == nil && !now.equal(before) {
-			return errChanged
-		}
-		return err
+		return before.checkStillAt(path)
 	}
 	if err := store(path, after, unchanged); err != nil {
 		return err

@@ -1,12 +1,10 @@
 package jsonc
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"patchbay/core/textfile"
 )
@@ -21,19 +19,19 @@ type style struct {
 func (d *Document) style() style {
 	s := style{lineEnd: textfile.LineEnd(d.text), step: "  "}
 	if indent, ok := d.existingIndent(d.root); ok {
-		s.step = strings.TrimPrefix(indent, indentAt(d.text, d.root.start()))
+		s.step = strings.TrimPrefix(indent, indentAt(d.text, d.root.start))
 	}
 	return s
 }
 
 // isOneLine tells whether the person keeps the whole file on one line.
 func (d *Document) isOneLine() bool {
-	return d.root.Len() > 0 && endOfLine(d.code, d.root.start()) >= d.root.end()
+	return d.root.Len() > 0 && endOfLine(d.code, d.root.start) >= d.root.end
 }
 
 func (d *Document) existingIndent(object Node) (indent string, found bool) {
 	for member := range object.Members() {
-		if at := member.Key.start(); startsLine(d.text, at) {
+		if at := member.Key.start; startsLine(d.text, at) {
 			return indentAt(d.text, at), true
 		}
 	}
@@ -44,51 +42,55 @@ func (d *Document) memberIndent(object Node) string {
 	if indent, ok := d.existingIndent(object); ok {
 		return indent
 	}
-	return indentAt(d.text, object.start()) + d.style().step
+	return indentAt(d.text, object.start) + d.style().step
 }
 
-// newMember makes a member that belongs to no document yet.
+// newMember makes a member that belongs to no file yet.
 func newMember(name string, value json.RawMessage) (Member, error) {
-	parsed, err := hujson.Parse(bytes.Clone(value))
-	if err != nil {
-		return Member{}, fmt.Errorf("the value for %q is not JSON: %w", name, err)
+	parsed, err := parseText(value, textfile.Encoding{}, nil)
+	if err != nil || parsed.root.Kind() == Absent {
+		return Member{}, fmt.Errorf("the value for %q is not JSON", name)
 	}
-	return Member{Name: name, Key: Node{&hujson.Value{Value: hujson.String(name)}}, Value: Node{&parsed}}, nil
+	key, err := parseText([]byte(Quote(name)), textfile.Encoding{}, nil)
+	if err != nil {
+		return Member{}, err
+	}
+	return Member{Name: name, Key: key.root, Value: parsed.root}, nil
 }
 
 // line writes a line end and then a member. Objects take a line for each key
 // and lists stay on one, as servers' READMEs print them.
 func (s style) line(m Member, indent string) string {
-	var out strings.Builder
-	out.WriteString(s.lineEnd + indent)
-	if m.Value.Kind() != Object || m.Value.Len() == 0 {
-		return out.String() + m.inline()
+	inner := slices.Collect(m.Value.Members())
+	if len(inner) == 0 {
+		return s.lineEnd + indent + m.inline()
 	}
-	out.Write(m.Key.JSON())
-	separator := ": {"
-	for inner := range m.Value.Members() {
-		out.WriteString(separator + s.line(inner, indent+s.step))
-		separator = ","
-	}
-	return out.String() + s.lineEnd + indent + "}"
+	return s.lineEnd + indent + m.Key.inline() + ": {" + s.lines(inner, indent+s.step) + s.lineEnd + indent + "}"
 }
+
+func (s style) lines(members []Member, indent string) string {
+	return join(members, ",", func(m Member) string { return s.line(m, indent) })
+}
+
+func inlineAll(members []Member) string { return join(members, ", ", Member.inline) }
 
 func (m Member) inline() string { return m.Key.inline() + ": " + m.Value.inline() }
 
 func (n Node) inline() string {
-	var items []string
 	switch n.Kind() {
 	case Object:
-		for member := range n.Members() {
-			items = append(items, member.inline())
-		}
-		return "{" + strings.Join(items, ", ") + "}"
+		return "{" + inlineAll(slices.Collect(n.Members())) + "}"
 	case Array:
-		for element := range n.Elements() {
-			items = append(items, element.inline())
-		}
-		return "[" + strings.Join(items, ", ") + "]"
+		return "[" + join(slices.Collect(n.Elements()), ", ", Node.inline) + "]"
 	default:
-		return string(n.JSON())
+		return string(n.code())
 	}
+}
+
+func join[T any](items []T, separator string, write func(T) string) string {
+	written := make([]string, len(items))
+	for i, item := range items {
+		written[i] = write(item)
+	}
+	return strings.Join(written, separator)
 }

@@ -1,11 +1,9 @@
 package jsonc
 
 import (
+	"bytes"
 	"encoding/json"
 	"iter"
-	"slices"
-
-	"github.com/tailscale/hujson"
 )
 
 // Kind is a type of JSON value, in the words that a message would use.
@@ -22,8 +20,12 @@ const (
 	Object Kind = "an object"
 )
 
-// Node is a value in a Document. The zero Node is Absent.
-type Node struct{ value *hujson.Value }
+// Node is a value in a Document. The zero Node is Absent. Each look-up in an
+// object or a list goes through its members anew.
+type Node struct {
+	doc        *Document
+	start, end int
+}
 
 // Member is a key of an object, with its value.
 type Member struct {
@@ -33,46 +35,60 @@ type Member struct {
 
 // Kind tells which type of value this is.
 func (n Node) Kind() Kind {
-	if n.value == nil {
+	if n.doc == nil {
 		return Absent
 	}
-	switch n.value.Value.Kind() {
+	switch n.doc.code[n.start] {
 	case '{':
 		return Object
 	case '[':
 		return Array
 	case '"':
 		return String
-	case '0':
-		return Number
 	case 't', 'f':
 		return Bool
+	case 'n':
+		return Null
 	}
-	return Null
+	return Number
 }
 
 // Text is a string's content, or another literal as it was written. It is empty
 // for the other kinds.
-func (n Node) Text() string {
-	if literal, ok := n.content().(hujson.Literal); ok {
-		return literal.String()
+func (n Node) Text() string { return string(n.text()) }
+
+func (n Node) text() []byte {
+	switch n.Kind() {
+	case Absent, Object, Array:
+		return nil
+	case String:
+		if inside := n.doc.code[n.start+1 : n.end-1]; bytes.IndexByte(inside, '\\') < 0 {
+			return inside
+		}
+		var text string
+		_ = json.Unmarshal(n.code(), &text) // It has been checked.
+		return []byte(text)
+	default:
+		return n.code()
 	}
-	return ""
 }
 
 // IsTrue tells whether this is the literal true.
 func (n Node) IsTrue() bool { return n.Kind() == Bool && n.Text() == "true" }
 
 // Len counts an object's members or a list's elements.
-func (n Node) Len() int { return len(n.members()) + len(n.elements()) }
+func (n Node) Len() (count int) {
+	for range n.items {
+		count++
+	}
+	return count
+}
 
 // Members yields an object's members in order, repeated names included.
 func (n Node) Members() iter.Seq[Member] {
 	return func(yield func(Member) bool) {
-		for i := range n.members() {
-			if !yield(n.member(i)) {
-				return
-			}
+		if n.Kind() == Object {
+			n.items(func(key, value Node) bool { return yield(Member{key.Text(), key, value}) })
 		}
 	}
 }
@@ -80,65 +96,94 @@ func (n Node) Members() iter.Seq[Member] {
 // Elements yields a list's elements in order.
 func (n Node) Elements() iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		elements := n.elements()
-		for i := range elements {
-			if !yield(Node{&elements[i]}) {
-				return
-			}
+		if n.Kind() == Array {
+			n.items(func(_, value Node) bool { return yield(value) })
 		}
 	}
 }
 
 // Index returns the place of the first member with this name, or -1.
 func (n Node) Index(name string) int {
-	return slices.IndexFunc(n.members(), func(m hujson.ObjectMember) bool {
-		return Node{&m.Name}.Text() == name
-	})
+	index, _ := n.find(name)
+	return index
 }
 
 // Get returns the value of the first member with this name, which is Absent if
 // there is none or n is no object.
 func (n Node) Get(name string) Node {
-	if i := n.Index(name); i >= 0 {
-		return n.member(i).Value
+	_, value := n.find(name)
+	return value
+}
+
+func (n Node) find(name string) (index int, value Node) {
+	if n.Kind() == Object {
+		for key, value := range n.items {
+			if string(key.text()) == name {
+				return index, value
+			}
+			index++
+		}
 	}
-	return Node{}
+	return -1, Node{}
 }
 
 // JSON returns a value that is not Absent as compact standard JSON, with keys
 // in order and numbers as written.
 func (n Node) JSON() json.RawMessage {
-	standard := n.value.Clone()
-	standard.Minimize()
-	return standard.Pack()
-}
-
-func (n Node) start() int { return n.value.StartOffset }
-func (n Node) end() int   { return n.value.EndOffset }
-
-func (n Node) content() hujson.ValueTrimmed {
-	if n.value == nil {
-		return nil
+	code := n.code()
+	compact := make([]byte, 0, len(code))
+	for i := 0; i < len(code); i = skipSpace(code, i) {
+		end := i + 1
+		switch code[i] {
+		case '"':
+			end = skipString(code, i)
+		case '}', ']':
+			compact = bytes.TrimSuffix(compact, []byte(","))
+		}
+		compact, i = append(compact, code[i:end]...), end
 	}
-	return n.value.Value
+	return compact
 }
 
-func (n Node) member(i int) Member {
-	m := &n.members()[i]
-	key := Node{&m.Name}
-	return Member{Name: key.Text(), Key: key, Value: Node{&m.Value}}
-}
+func (n Node) code() []byte { return n.doc.code[n.start:n.end] }
 
-func (n Node) members() []hujson.ObjectMember {
-	if object, ok := n.content().(*hujson.Object); ok {
-		return object.Members
+// items yields keys and values. An element of a list is its own key.
+func (n Node) items(yield func(key, value Node) bool) {
+	kind := n.Kind()
+	if kind != Object && kind != Array {
+		return
 	}
-	return nil
+	code, large := n.doc.code, n.doc.index
+	for at := skipSpace(code, n.start+1); at < n.end-1; {
+		var key Node
+		if kind == Object {
+			key = Node{n.doc, at, skipString(code, at)}
+			at = skipSpace(code, skipSpace(code, key.end)+len(":"))
+		}
+		value := Node{doc: n.doc, start: at}
+		if large = large.from(at); len(large) > 0 && large[0].start == at {
+			value.end = large[0].end
+		} else {
+			value.end = skipValue(code, at)
+		}
+		if kind == Array {
+			key = value
+		}
+		if !yield(key, value) {
+			return
+		}
+		if at = skipSpace(code, value.end); code[at] == ',' {
+			at = skipSpace(code, at+1)
+		}
+	}
 }
 
-func (n Node) elements() []hujson.Value {
-	if array, ok := n.content().(*hujson.Array); ok {
-		return array.Elements
+// member returns the item at an index, without its name.
+func (n Node) member(index int) Member {
+	for key, value := range n.items {
+		if index--; index < 0 {
+			return Member{Key: key, Value: value}
+		}
 	}
-	return nil
+	return Member{}
 }

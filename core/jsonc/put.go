@@ -42,11 +42,7 @@ func (d *Document) Delete(path []string) (*Document, error) {
 
 // Rename changes a member's key.
 func (d *Document) Rename(object Node, index int, name string) (*Document, error) {
-	member, err := newMember(name, json.RawMessage("null"))
-	if err != nil {
-		return nil, err
-	}
-	return d.Replace(object.member(index).Key, member.Key.inline())
+	return d.Replace(object.member(index).Key, Quote(name))
 }
 
 // finder finds one value anew in each document that an edit returns.

@@ -9,7 +9,49 @@ const (
 
 // skipSpace returns the first offset from i that is not white space.
 func skipSpace(text []byte, i int) int {
-	return len(text) - len(bytes.TrimLeft(text[i:], blanks+lineEnds))
+	for i < len(text) && (text[i] == ' ' || text[i] == '\n' || text[i] == '\t' || text[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+// skipPlain returns the first offset from i that means something within a string.
+func skipPlain(text []byte, i int) int {
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// skipString returns where the string at i ends, in code that parsed.
+func skipString(code []byte, i int) int {
+	for i = skipPlain(code, i+1); code[i] != '"'; {
+		i = skipPlain(code, i+len(`\"`))
+	}
+	return i + 1
+}
+
+// skipValue returns where the value at i ends, in code that parsed.
+func skipValue(code []byte, i int) int {
+	if isWordByte(code[i]) {
+		for i < len(code) && isWordByte(code[i]) {
+			i++
+		}
+		return i
+	}
+	for depth := 0; ; {
+		switch code[i] {
+		case '"':
+			i = skipString(code, i) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if i++; depth == 0 {
+			return i
+		}
+	}
 }
 
 // skipBlanks is skipSpace within one line.

@@ -53,15 +53,27 @@ func Decode(data []byte) ([]byte, Encoding, error) {
 
 // Encode stores UTF-8 text in this encoding.
 func (e Encoding) Encode(text []byte) []byte {
+	var mark []byte
 	if e.marked {
-		text = append([]byte(byteOrderMark), text...)
+		mark = []byte(byteOrderMark)
 	}
-	if e.order == nil {
-		return text
+	switch {
+	case e.order != nil:
+		return e.appendUTF16(e.appendUTF16(make([]byte, 0, 2*(len(text)+1)), mark), text)
+	case e.marked:
+		return append(mark, text...)
 	}
-	data := make([]byte, 0, 2*len(text))
-	for _, unit := range utf16.Encode(bytes.Runes(text)) {
-		data = e.order.AppendUint16(data, unit)
+	return text
+}
+
+func (e Encoding) appendUTF16(data, text []byte) []byte {
+	var units [2]uint16
+	for len(text) > 0 {
+		char, size := utf8.DecodeRune(text)
+		for _, unit := range utf16.AppendRune(units[:0], char) {
+			data = e.order.AppendUint16(data, unit)
+		}
+		text = text[size:]
 	}
 	return data
 }

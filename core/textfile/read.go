@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,24 +17,56 @@ var (
 // Read returns the bytes of a file of at most limit bytes. It refuses pipes and
 // devices, where opening or reading may never end.
 func Read(path string, limit int64) ([]byte, error) {
-	refusal := func(cause error) error { return &fs.PathError{Op: "read", Path: path, Err: cause} }
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, refusal(ErrNotRegular)
-	case info.Size() > limit:
-		return nil, refusal(ErrTooLarge)
-	}
-	file, err := os.Open(path)
+	file, size, err := open(path, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	// The file may have grown since it was measured.
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, refusal(ErrTooLarge)
+	if size, err = data.ReadFrom(io.LimitReader(file, limit+1)); size > limit {
+		return nil, refusal(path, ErrTooLarge)
 	}
-	return data, err
+	return data.Bytes(), err
+}
+
+// Holds tells whether a file's bytes are just these, without keeping a second copy of them.
+func Holds(path string, data []byte) (bool, error) {
+	file, _, err := open(path, int64(len(data)))
+	if errors.Is(err, ErrTooLarge) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	for piece := make([]byte, 64<<10); ; {
+		n, err := file.Read(piece)
+		var same bool
+		switch data, same = bytes.CutPrefix(data, piece[:n]); {
+		case !same:
+			return false, nil
+		case errors.Is(err, io.EOF):
+			return len(data) == 0, nil
+		case err != nil:
+			return false, err
+		}
+	}
+}
+
+func open(path string, limit int64) (file *os.File, size int64, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case !info.Mode().IsRegular():
+		return nil, 0, refusal(path, ErrNotRegular)
+	case info.Size() > limit:
+		return nil, 0, refusal(path, ErrTooLarge)
+	}
+	file, err = os.Open(path)
+	return file, info.Size(), err
+}
+
+func refusal(path string, cause error) error {
+	return &fs.PathError{Op: "read", Path: path, Err: cause}
 }

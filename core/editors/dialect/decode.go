@@ -52,7 +52,7 @@ func sniff(text string, d Dialect) format {
 // README, and tells whether it had to.
 func decode(text string, d Dialect, mend bool) (root jsonc.Node, mended bool, err error) {
 	notation := sniff(text, d)
-	if root, err = parse(text, notation); err == nil || !mend {
+	if root, err = parse([]byte(text), notation); err == nil || !mend {
 		return root, false, err
 	}
 	// Curly quotes within proper ones are part of a value, so they are straightened last.
@@ -60,15 +60,14 @@ func decode(text string, d Dialect, mend bool) (root jsonc.Node, mended bool, er
 		if notation == jsonFormat {
 			attempt = cutJSON(attempt)
 		}
-		if root, err = parse(attempt, notation); err == nil {
+		if root, err = parse([]byte(attempt), notation); err == nil {
 			break
 		}
 	}
 	return root, true, err
 }
 
-func parse(text string, notation format) (jsonc.Node, error) {
-	data, err := []byte(text), error(nil)
+func parse(data []byte, notation format) (_ jsonc.Node, err error) {
 	switch notation {
 	case tomlFormat:
 		data, err = tomlToJSON(data)

@@ -197,7 +197,7 @@ func (s Spec) visit(look func(Field, string)) {
 	})
 }
 
-func put[V string | json.RawMessage | input](values *map[string]V, name string, value V) {
+func put[V string | bool | json.RawMessage | input](values *map[string]V, name string, value V) {
 	if *values == nil {
 		*values = map[string]V{}
 	}

@@ -2,9 +2,11 @@ package dialect
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 
+	"patchbay/core/editors/markup"
 	"patchbay/core/jsonc"
 	"patchbay/core/textfile"
 )
@@ -21,7 +23,23 @@ func Read(data []byte, d Dialect) ([]Entry, error) {
 	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
 		return nil, &textfile.Error{Line: bad.Line, Message: "the file is neither UTF-8 nor UTF-16 text", Hint: "Save it as UTF-8."}
 	}
+	if len(text) > markup.MaxSize {
+		return readLarge(text, d)
+	}
 	return readText(string(text), d)
+}
+
+// readLarge takes only sound JSON. So much text is no README, and to search and mend it would take many copies.
+func readLarge(text []byte, d Dialect) ([]Entry, error) {
+	const opening = 64 << 10
+	if sniff(string(text[:opening]), d) != jsonFormat {
+		return nil, markup.ErrTooLarge
+	}
+	root, err := parse(text, jsonFormat)
+	if err != nil {
+		return nil, err
+	}
+	return readRoot(root, d, false)
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -55,6 +73,10 @@ func readBlock(text string, d Dialect, mend bool) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readRoot(root, d, mended)
+}
+
+func readRoot(root jsonc.Node, d Dialect, mended bool) ([]Entry, error) {
 	if d == Any {
 		d = recognise(root)
 	}
@@ -107,19 +129,24 @@ type file struct {
 	entries  []Entry
 }
 
+// section is a list of servers.
+type section struct {
+	path []string
+	list jsonc.Node
+	// switches say which of the servers are off.
+	switches switches
+}
+
 // read also takes servers that stand outside any list, if loose is set.
 func (f *file) read(loose bool) error {
 	found := false
-	for _, path := range slices.Concat(dialects[f.dialect].lists, f.projectLists()) {
-		list := f.root
-		for _, key := range path {
-			list = list.Get(key)
-		}
-		if isEmpty(list) || len(path) == 2 && isServer(list) {
+	top := section{list: f.root, switches: readSwitches(f.root)}
+	for s := range f.sections(top.switches) {
+		if isEmpty(s.list) || len(s.path) == 2 && isServer(s.list) {
 			continue
 		}
 		found = true
-		if err := f.readList(list, path); err != nil {
+		if err := f.readList(s); err != nil {
 			return err
 		}
 	}
@@ -127,50 +154,67 @@ func (f *file) read(loose bool) error {
 	case found || !loose:
 		return nil
 	case isServer(f.root):
-		f.add(f.root.Get("name").Text(), f.root, nil)
+		f.add(f.root.Get("name").Text(), f.root, nil, top)
 		return nil
-	case slices.ContainsFunc(members(f.root), func(m jsonc.Member) bool { return isServer(m.Value) }):
-		return f.readList(f.root, nil)
+	}
+	for m := range members(f.root) {
+		if isServer(m.Value) {
+			return f.readList(top)
+		}
 	}
 	return nil
 }
 
-// projectLists finds the servers that Claude Code keeps to one folder.
-func (f *file) projectLists() (lists [][]string) {
-	if f.dialect == ClaudeCode {
+// sections ends with the lists that Claude Code keeps to one folder.
+func (f *file) sections(top switches) iter.Seq[section] {
+	return func(yield func(section) bool) {
+		for _, path := range dialects[f.dialect].lists {
+			if !yield(section{path: path, list: f.root.At(path...), switches: top}) {
+				return
+			}
+		}
+		if f.dialect != ClaudeCode {
+			return
+		}
 		for project := range f.root.Get("projects").Members() {
-			if project.Value.Get("mcpServers").Len() > 0 {
-				lists = append(lists, []string{"projects", project.Name, "mcpServers"})
+			list := project.Value.Get("mcpServers")
+			if list.Len() > 0 && !yield(section{[]string{"projects", project.Name, "mcpServers"}, list, readSwitches(project.Value)}) {
+				return
 			}
 		}
 	}
-	return lists
 }
 
 // members gives a list's elements the names that they hold.
-func members(list jsonc.Node) []jsonc.Member {
-	all := slices.Collect(list.Members())
-	for element := range list.Elements() {
-		all = append(all, jsonc.Member{Name: element.Get("name").Text(), Value: element})
+func members(list jsonc.Node) iter.Seq[jsonc.Member] {
+	if list.Kind() != jsonc.Array {
+		return list.Members()
 	}
-	return all
+	return func(yield func(jsonc.Member) bool) {
+		for element := range list.Elements() {
+			if !yield(jsonc.Member{Name: element.Get("name").Text(), Value: element}) {
+				return
+			}
+		}
+	}
 }
 
-func (f *file) readList(list jsonc.Node, path []string) error {
+func (f *file) readList(s section) error {
+	list, path := s.list, s.path
 	if list.Len() == 0 {
 		return &textfile.Error{Message: quoting("%s must hold servers, not "+string(list.Kind()), path[len(path)-1:]), Hint: "Correct it."}
 	}
 	if len(f.entries)+list.Len() > maxServers {
 		return errTooMany
 	}
-	all := members(list)
+	all := slices.Collect(members(list))
 	for i, m := range all {
 		switch {
 		case f.isNoServer(m, path):
 		case m.Name != "" && slices.ContainsFunc(all[i+1:], func(later jsonc.Member) bool { return later.Name == m.Name }):
 			f.entries = append(f.entries, Entry{Name: m.Name, Problem: "a later entry has the same name, and that one counts"})
 		default:
-			f.add(m.Name, m.Value, slices.Concat(path, []string{m.Name}))
+			f.add(m.Name, m.Value, slices.Concat(path, []string{m.Name}), s)
 		}
 	}
 	return nil
@@ -186,24 +230,32 @@ func (f *file) isNoServer(m jsonc.Member, path []string) bool {
 	return path == nil && !isServer(m.Value)
 }
 
-func (f *file) add(name string, server jsonc.Node, path []string) {
+func (f *file) add(name string, server jsonc.Node, path []string, in section) {
 	t := &translator{Entry: Entry{Name: name, Path: path}, dialect: f.dialect, rules: dialects[f.dialect], declared: f.declared}
 	entry := t.translate(server)
-	settings := f.root
 	if len(path) > 2 && path[0] == "projects" {
-		entry, settings = entry.InProject(path[1]), f.root.Get("projects").Get(path[1])
+		entry = entry.InProject(path[1])
 	}
-	allowed := settings.Get("mcp").Get("allowed")
-	if lists(settings.Get("disabledMcpServers"), name) || lists(settings.Get("mcp").Get("excluded"), name) ||
-		allowed.Len() > 0 && allowed.Kind() == jsonc.Array && !lists(allowed, name) {
-		entry.Spec.Disabled = true
-	}
+	entry.Spec.Disabled = entry.Spec.Disabled || in.switches.isOff(name)
 	f.entries = append(f.entries, entry)
 }
 
-func lists(names jsonc.Node, name string) bool {
-	return slices.ContainsFunc(slices.Collect(names.Elements()), func(n jsonc.Node) bool { return n.Text() == name })
+// switches are the names that Claude Code and Gemini list beside their servers.
+type switches struct{ off, allowed map[string]bool }
+
+func readSwitches(settings jsonc.Node) (s switches) {
+	for _, list := range []jsonc.Node{settings.Get("disabledMcpServers"), settings.At("mcp", "excluded")} {
+		for name := range list.Elements() {
+			put(&s.off, name.Text(), true)
+		}
+	}
+	for name := range settings.At("mcp", "allowed").Elements() {
+		put(&s.allowed, name.Text(), true)
+	}
+	return s
 }
+
+func (s switches) isOff(name string) bool { return s.off[name] || s.allowed != nil && !s.allowed[name] }
 
 // declaredInputs reads the prompts of VS Code.
 func declaredInputs(root jsonc.Node) (declared map[string]input) {

@@ -127,6 +127,8 @@ func load(src *source, d dialect.Dialect) *source {
 	data, err := textfile.Read(src.file, editors.MaxFileSize)
 	if err == nil {
 		src.entries, err = dialect.Read(data, d)
+	} else if errors.Is(err, textfile.ErrTooLarge) {
+		err = editors.ErrTooLarge
 	}
 	if access, ok := errors.AsType[*fs.PathError](err); ok {
 		err = access.Err
@@ -134,8 +136,6 @@ func load(src *source, d dialect.Dialect) *source {
 	src.err = failure("cannot read "+src.file, err)
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
 		src.err.Hint = bad.Hint
-	} else if errors.Is(err, textfile.ErrTooLarge) {
-		src.err.Hint = "The limit is 256 MiB."
 	}
 	if src.editor == string(dialect.Gemini) {
 		src.readEnablement()

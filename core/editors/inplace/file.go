@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"patchbay/core/textfile"
@@ -48,6 +49,24 @@ func Parse(data []byte, section Section) (*File, error) {
 	default:
 		doc, err = parseJSON(data, section.Path)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return &File{section, doc}, nil
+}
+
+// At returns the same file with another path to its section. JSON is not parsed again.
+func (f *File) At(path []string) (*File, error) {
+	section := f.section
+	section.Path = path
+	parsed, isJSON := f.doc.(jsonDocument)
+	switch {
+	case slices.Equal(path, f.section.Path):
+		return f, nil
+	case !isJSON:
+		return Parse(f.Bytes(), section)
+	}
+	doc, err := openSection(parsed.Document, path)
 	if err != nil {
 		return nil, err
 	}

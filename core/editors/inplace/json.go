@@ -5,24 +5,27 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"patchbay/core/jsonc"
 	"patchbay/core/textfile"
 )
 
-// jsonDocument has nodes only down to its entries, since some editors keep
-// tens of megabytes of history in the same file.
 type jsonDocument struct {
 	*jsonc.Document
 	path []string
 }
 
 func parseJSON(data []byte, path []string) (document, error) {
-	doc, err := jsonc.ParseShallow(data, len(path)+1)
+	doc, err := jsonc.Parse(data)
 	if fault, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		return nil, &textfile.Error{Line: fault.Line, Message: fault.Message, Hint: fault.Hint}
 	}
+	return openSection(doc, path)
+}
+
+func openSection(doc *jsonc.Document, path []string) (document, error) {
 	node, subject := doc.Root(), "the file"
 	for depth := 0; ; depth++ {
 		if kind := node.Kind(); kind != jsonc.Object && kind != jsonc.Absent && (kind != jsonc.Null || depth == 0) {
@@ -39,8 +42,13 @@ func parseJSON(data []byte, path []string) (document, error) {
 	}
 }
 
-func named(object jsonc.Node, name string) []jsonc.Member {
-	return slices.DeleteFunc(slices.Collect(object.Members()), func(m jsonc.Member) bool { return m.Name != name })
+func named(object jsonc.Node, name string) (same []jsonc.Member) {
+	for m := range object.Members() {
+		if m.Name == name {
+			same = append(same, m)
+		}
+	}
+	return same
 }
 
 func (d jsonDocument) bytes() []byte       { return d.Bytes() }
@@ -73,17 +81,34 @@ func (d jsonDocument) equalBut(other document, name string) bool {
 	o := other.(jsonDocument)
 	a, b := d.Root(), o.Root()
 	for _, key := range append(slices.Clone(d.path), name) {
-		others := func(object jsonc.Node) []jsonc.Member {
-			return slices.DeleteFunc(slices.Collect(object.Members()), func(m jsonc.Member) bool { return m.Name == key })
-		}
-		if !slices.EqualFunc(others(a), others(b), func(x, y jsonc.Member) bool {
-			return x.Name == y.Name && bytes.Equal(d.Source(x.Value), o.Source(y.Value))
-		}) {
+		if !d.sameMembersBut(key, a, o, b) {
 			return false
 		}
 		a, b = a.Get(key), b.Get(key)
 	}
 	return true
+}
+
+// sameMembersBut compares a, an object of this document, with b, one of other.
+func (d jsonDocument) sameMembersBut(key string, a jsonc.Node, other jsonDocument, b jsonc.Node) bool {
+	pull, stop := iter.Pull(b.Members())
+	defer stop()
+	next := func() (m jsonc.Member, ok bool) {
+		for m, ok = pull(); ok && m.Name == key; {
+			m, ok = pull()
+		}
+		return m, ok
+	}
+	for x := range a.Members() {
+		if x.Name == key {
+			continue
+		}
+		if y, ok := next(); !ok || x.Name != y.Name || !bytes.Equal(d.Source(x.Value), other.Source(y.Value)) {
+			return false
+		}
+	}
+	_, hasMore := next()
+	return !hasMore
 }
 
 func (d jsonDocument) propose(doc *jsonc.Document, err error) []document {
@@ -119,7 +144,7 @@ func putJSON(doc *jsonc.Document, path []string, value json.RawMessage) (*jsonc.
 		}
 		return putJSON(doc, path, value)
 	}
-	return putJSON(doc, path[:last], fmt.Appendf(nil, "{%s:%s}", Quote(path[last]), value))
+	return putJSON(doc, path[:last], fmt.Appendf(nil, "{%s:%s}", jsonc.Quote(path[last]), value))
 }
 
 func (d jsonDocument) remove(name string) []document {
@@ -133,13 +158,4 @@ func (d jsonDocument) removeSection() []document {
 	}
 	parent := d.Root().At(d.path[:last]...)
 	return d.propose(d.RemoveKeepingComment(parent, parent.Index(d.path[last])))
-}
-
-// Quote writes text as a string that JSON, TOML and YAML all read alike.
-func Quote(text string) string {
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // Any string encodes.
-	return string(bytes.TrimSpace(quoted.Bytes()))
 }

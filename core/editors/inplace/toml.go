@@ -92,7 +92,7 @@ func tomlKey(name string) string {
 	if bareKey.MatchString(name) {
 		return name
 	}
-	return Quote(name)
+	return jsonc.Quote(name)
 }
 
 func tomlMember(m jsonc.Member) string { return tomlKey(m.Name) + " = " + tomlValue(m.Value) }
@@ -111,7 +111,7 @@ func tomlValue(value jsonc.Node) string {
 	case jsonc.Array:
 		return "[" + strings.Join(items, ", ") + "]"
 	case jsonc.String:
-		return Quote(value.Text())
+		return jsonc.Quote(value.Text())
 	}
 	return value.Text()
 }

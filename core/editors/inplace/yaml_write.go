@@ -39,7 +39,7 @@ func yamlText(text string) string {
 	if yamlBare.MatchString(text) && !yamlWord.MatchString(text) {
 		return text
 	}
-	return Quote(text)
+	return jsonc.Quote(text)
 }
 
 func indent(block []string, spaces int) []string {

@@ -19,9 +19,12 @@ import (
 const MaxSize = 4 << 20
 
 // ErrTooLarge is for a file past MaxSize.
-var ErrTooLarge = &textfile.Error{Message: "the file is larger than the limit of 4 MiB for TOML and YAML"}
+var ErrTooLarge = &textfile.Error{
+	Message: "the file is larger than the limit of 4 MiB for TOML and YAML",
+	Hint:    "Remove what is not needed, and try again.",
+}
 
-var errTooDeep = &textfile.Error{Message: "it nests more than 1,000 levels deep"}
+var errTooDeep = &textfile.Error{Message: "it nests more than 1,000 levels deep", Hint: "Flatten it."}
 
 // Tree is a decoded file, whose shape is another program's business.
 type Tree = map[string]any
