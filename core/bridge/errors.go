@@ -14,7 +14,7 @@ var (
 	errNotRunning = wire.Errorf(wire.CodeUnavailable, "Patchbay is not running. Start it, and try again.")
 	errRefused    = wire.Errorf(wire.CodeUnavailable, "Patchbay does not accept this client's token. Restart Patchbay, or connect the editor again.")
 	errBusy       = wire.Errorf(wire.CodeLimit, "The bridge has 4,096 requests in flight, which is the limit.")
-	errTooLarge   = wire.Errorf(wire.CodeLimit, "Patchbay refused this message: %v.", wire.ErrTooLarge)
+	errTooLarge   = wire.Refusal(wire.ErrTooLarge)
 	errLoop       = wire.Errorf(wire.CodeUnavailable,
 		"`patchbay stdio` is for editors: as one of Patchbay's servers, it would have Patchbay call itself. Take this entry out of Patchbay's config")
 )

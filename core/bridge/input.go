@@ -104,13 +104,13 @@ func (b *bridge) takeRequest(request wire.Message) {
 
 // takeBatch sends a batch whole, and leaves it to the gateway to fault its members.
 func (b *bridge) takeBatch(line wire.Value) {
-	batch, err := wire.Check(line)
+	elements, err := wire.SplitBatch(line)
 	if err != nil {
-		b.reject(wire.Outline{}, wire.Errorf(mcp.PARSE_ERROR, "%v", err))
+		b.reject(wire.Outline{}, forEditor(err))
 		return
 	}
 	var requests []wire.Message
-	for element := range batch.Elements() {
+	for _, element := range elements {
 		switch message, _ := wire.ParseClient(element); {
 		case message.IsRequest():
 			requests = append(requests, message)
@@ -120,7 +120,7 @@ func (b *bridge) takeBatch(line wire.Value) {
 			b.questions.note(message)
 		}
 	}
-	if done := b.begin(b.relay, wire.Message{Raw: batch}, requests...); requests == nil {
+	if done := b.begin(b.relay, wire.Message{Raw: line}, requests...); requests == nil {
 		awaitDone(b.ctx, tellPatience, done)
 	}
 }

@@ -31,6 +31,9 @@ var ErrTooLarge = &textfile.Error{
 	Hint:    "Clear the history or whatever else fills it, and try again.",
 }
 
+// errOutgrown is for a change after which the file could not be read, and so the change not undone.
+var errOutgrown = &textfile.Error{Message: "the change would take the file past the limit of 256 MiB", Hint: ErrTooLarge.Hint}
+
 // content is what a file holds. The zero value is no file.
 type content struct {
 	data   []byte
@@ -96,6 +99,9 @@ func retrying(change func() error) (err error) {
 // write makes one of Patchbay's own changes. The backup and the record come
 // first, so that whichever step is the last, a disconnect can undo it.
 func (j job) write(ctx context.Context, path string, before, after content, taken []Entry) error {
+	if len(after.data) > MaxFileSize {
+		return errOutgrown
+	}
 	record, digest := j.record.Files[path], before.digest()
 	backup, err := j.prepare(ctx, path, before)
 	if err != nil {

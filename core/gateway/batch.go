@@ -7,14 +7,13 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"patchbay/core/upstream"
 	"patchbay/core/wire"
 )
 
 // postBatch runs the requests side by side and answers them together. It
 // returns an error only if it has written nothing.
 func (v *visit) postBatch(body []byte) error {
-	elements, err := splitBatch(body)
+	elements, err := wire.SplitBatch(body)
 	if err != nil {
 		return err
 	}
@@ -47,22 +46,6 @@ func (v *visit) postBatch(body []byte) error {
 	requests.Wait()
 	out.finishBatch(slices.DeleteFunc(answers, func(answer wire.Frame) bool { return answer == nil }))
 	return nil
-}
-
-func splitBatch(body []byte) (elements []wire.Value, err error) {
-	batch, err := wire.Check(body)
-	if err != nil {
-		return nil, wire.Errorf(mcp.PARSE_ERROR, "%v", err)
-	}
-	for element := range batch.Elements() {
-		if elements = append(elements, element); len(elements) > upstream.MaxCalls {
-			return nil, wire.Errorf(wire.CodeLimit, "The batch is past the limit of 1,024 messages.")
-		}
-	}
-	if elements == nil {
-		return nil, wire.Errorf(mcp.INVALID_REQUEST, "The batch is empty.")
-	}
-	return elements, nil
 }
 
 func parseBatched(element wire.Value) (wire.Message, error) {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -70,8 +71,10 @@ func blame(s *server.Server, err error) error {
 	switch _, timedOut := errors.AsType[*upstream.TimeoutError](err); {
 	case timedOut:
 		code, hint = wire.CodeTimeout, " If it needs longer, raise its timeout in Patchbay's config."
-	case errors.Is(err, upstream.ErrBusy), errors.Is(err, wire.ErrTooLarge):
-		code = wire.CodeLimit
+	case errors.Is(err, upstream.ErrBusy):
+		code, hint = wire.CodeLimit, " Try again when some have ended."
+	case errors.Is(err, wire.ErrTooLarge), errors.Is(err, wire.ErrTooDeep):
+		code, hint = wire.CodeLimit, cmp.Or(hint, " Ask for less at a time.")
 	case errors.Is(err, server.ErrManyInstances):
 		code, hint = wire.CodeLimit, " Try again when a call has ended, or raise maxInstances in Patchbay's config."
 	case errors.Is(err, server.ErrWorkspace):

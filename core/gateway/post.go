@@ -33,6 +33,10 @@ func (v *visit) post() {
 		return
 	}
 	message, err := wire.ParseClient(body)
+	if errors.Is(err, wire.ErrTooDeep) {
+		v.refuseUnparsed(wire.OutlineOf(body), err)
+		return
+	}
 	if err == nil {
 		err = v.postMessage(message)
 	}
@@ -62,14 +66,18 @@ func (v *visit) readBody() ([]byte, error) {
 func (v *visit) refuseOversize(start []byte) {
 	_ = http.NewResponseController(v.w).SetReadDeadline(time.Now().Add(oversizePatience))
 	outline := wire.ReadOutline(io.MultiReader(bytes.NewReader(start), v.r.Body))
-	refusal := wire.Errorf(wire.CodeLimit, "Patchbay refused this request: %v.", wire.ErrTooLarge)
+	v.w.Header().Set("Connection", "close")
+	v.refuseUnparsed(outline, withStatus(http.StatusRequestEntityTooLarge, wire.Refusal(wire.ErrTooLarge)))
+}
+
+// refuseUnparsed also fails the question that the message meant to answer, if any.
+func (v *visit) refuseUnparsed(outline wire.Outline, refusal error) {
 	if outline.IsResponse() {
 		if s, err := v.session(); err == nil {
-			v.takeAnswer(s, refusal.Response(outline.ID))
+			v.takeAnswer(s, asRPC(refusal).Response(outline.ID))
 		}
 	}
-	v.w.Header().Set("Connection", "close")
-	v.refuse(outline.ID, withStatus(http.StatusRequestEntityTooLarge, refusal))
+	v.refuse(outline.ID, refusal)
 }
 
 // postMessage returns an error only if it has written nothing.

@@ -2,8 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"patchbay/core/upstream"
@@ -13,6 +13,8 @@ import (
 const (
 	maxTools = 10_000
 	maxPages = 1_000
+	// maxItems bounds the other lists. With entries of a usual size, they reach 64 MiB first.
+	maxItems = 500_000
 	// maxNamedFaults keeps a warning about hidden tools short.
 	maxNamedFaults = 10
 )
@@ -31,6 +33,9 @@ func fetch(ctx context.Context, conn *upstream.Conn, kind Kind) (*List, error) {
 		}
 		if err == nil {
 			params, err = p.add(page)
+		}
+		if errors.Is(err, wire.ErrTooLarge) {
+			err = errLargeList
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s failed: %w", kind.Method(), err)
@@ -76,6 +81,8 @@ type pages struct {
 // limitError means that a list is past one of Patchbay's limits.
 type limitError string
 
+const errLargeList = limitError("64 MiB")
+
 func (e limitError) Error() string { return "the list is past the limit of " + string(e) }
 
 // add returns the params that ask for the next page, or nil after the last.
@@ -88,13 +95,13 @@ func (p *pages) add(page wire.Value) (wire.Value, error) {
 		p.first = page
 	}
 	p.size += len(page)
-	p.items = slices.AppendSeq(p.items, page.Get(p.kind.Field()).Elements())
+	if err := p.addItems(page.Get(p.kind.Field())); err != nil {
+		return nil, err
+	}
 	cursor := page.Get("nextCursor")
 	switch {
-	case p.kind == Tools && len(p.items) > maxTools:
-		return nil, limitError("10,000 tools")
 	case p.size > wire.MaxMessage:
-		return nil, limitError("64 MiB")
+		return nil, errLargeList
 	case cursor.Text() == "" || p.cursors[cursor.Text()]:
 		return nil, nil
 	case p.count == maxPages:
@@ -102,6 +109,20 @@ func (p *pages) add(page wire.Value) (wire.Value, error) {
 	}
 	p.cursors[cursor.Text()] = true
 	return wire.Object("cursor", cursor), nil
+}
+
+// addItems stops at the limit, since a small item costs more to hold than to send.
+func (p *pages) addItems(items wire.Value) error {
+	for item := range items.Elements() {
+		switch {
+		case p.kind == Tools && len(p.items) == maxTools:
+			return limitError("10,000 tools")
+		case len(p.items) == maxItems:
+			return limitError("500,000 entries")
+		}
+		p.items = append(p.items, item)
+	}
+	return nil
 }
 
 func (p *pages) join() wire.Value {

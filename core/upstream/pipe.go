@@ -66,7 +66,7 @@ func (p *pipe) read() {
 			p.conn.fail(p.transport.Cause())
 			return
 		}
-		p.conn.receiveTooLarge(tooLarge)
+		p.conn.drop(tooLarge.Outline, tooLarge)
 	}
 }
 

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ func (c *Conn) receiveData(line []byte, origin *Call) {
 	switch {
 	case err == nil:
 		c.receive(message, origin)
+	case errors.Is(err, wire.ErrTooDeep):
+		c.drop(wire.OutlineOf(line), wire.ErrTooDeep)
 	case line[0] == '[' && c.receiveBatch(line, origin):
 	default:
 		c.link.stray(string(line[:min(len(line), MaxLogLine+1)]))
@@ -32,25 +35,27 @@ func (c *Conn) receiveData(line []byte, origin *Call) {
 	}
 }
 
-func (c *Conn) receiveBatch(line []byte, origin *Call) bool {
+// receiveBatch takes all of a batch or none. It parses twice, since to hold
+// the parsed messages of a large one would take many times its size.
+func (c *Conn) receiveBatch(line []byte, origin *Call) (taken bool) {
 	batch, _ := wire.Check(line)
-	var messages []wire.Message
 	for element := range batch.Elements() {
-		message, err := wire.ParseServer(element)
-		if err != nil {
+		if _, err := wire.ParseServer(element); err != nil {
 			return false
 		}
-		messages = append(messages, message)
 	}
-	for _, message := range messages {
+	for element := range batch.Elements() {
+		message, _ := wire.ParseServer(element)
 		c.receive(message, origin)
+		taken = true
 	}
-	return len(messages) > 0
+	return taken
 }
 
-func (c *Conn) receiveTooLarge(err *wire.TooLargeError) {
-	c.options.Log(FromPatchbay, "Dropped output: "+err.Error())
-	c.reject(err.Outline, wire.CodeLimit, err)
+// drop is for a message past a limit.
+func (c *Conn) drop(outline wire.Outline, limit error) {
+	c.options.Log(FromPatchbay, "Dropped output: "+limit.Error())
+	c.reject(outline, wire.CodeLimit, limit)
 }
 
 // reject spares whoever waits on a message that cannot be relayed from waiting in vain.

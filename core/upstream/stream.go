@@ -65,7 +65,7 @@ func (s *stream) readEvents(events *wire.EventReader) {
 func (s *stream) readEvent(events *wire.EventReader) error {
 	event, err := events.Next()
 	if tooLarge, ok := errors.AsType[*wire.TooLargeError](err); ok {
-		s.conn.receiveTooLarge(tooLarge)
+		s.conn.drop(tooLarge.Outline, tooLarge)
 		return nil
 	}
 	if err == nil && (event.Type == "" || event.Type == "message") {

@@ -1,6 +1,11 @@
 package wire
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
 
 // Patchbay's own error codes, which lie outside the range that JSON-RPC reserves.
 const (
@@ -21,6 +26,8 @@ type Error struct {
 	Code    int
 	Message string
 	Data    Value
+
+	cause error
 }
 
 // Errorf returns an error with no data.
@@ -28,7 +35,23 @@ func Errorf(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// Refusal is the answer to bytes that are past a limit, or else are no JSON.
+func Refusal(cause error) *Error {
+	const format = "Patchbay refused this message: %v. %s"
+	refusal := Errorf(mcp.PARSE_ERROR, "%v", cause)
+	switch {
+	case errors.Is(cause, ErrTooLarge):
+		refusal = Errorf(CodeLimit, format, cause, "Send less at a time, such as a file's path instead of its content.")
+	case errors.Is(cause, ErrTooDeep):
+		refusal = Errorf(CodeLimit, format, cause, "Flatten its objects and lists.")
+	}
+	refusal.cause = cause
+	return refusal
+}
+
 func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // WithData sets the error's data.
 func (e *Error) WithData(data Value) *Error {

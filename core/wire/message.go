@@ -93,7 +93,7 @@ func parse(data []byte, strict bool) (Message, error) {
 	s := scanner{data: Trim(data), strict: strict, message: &m}
 	raw, err := s.document()
 	if err != nil {
-		return Message{}, Errorf(mcp.PARSE_ERROR, "%v", err)
+		return Message{}, Refusal(err)
 	}
 	if fault := m.fault(strict); fault != "" {
 		if !m.ID.isID() || m.ambiguous == "id" {

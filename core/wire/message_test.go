@@ -28,7 +28,7 @@ func TestParseClientRefusals(t *testing.T) {
 		{"two values", `{"jsonrpc":"2.0","method":"m"}{}`, mcp.PARSE_ERROR, ""},
 		{"not UTF-8", "{\"jsonrpc\":\"2.0\",\"method\":\"\xff\"}", mcp.PARSE_ERROR, ""},
 		{"raw line end in a string", "{\"jsonrpc\":\"2.0\",\"method\":\"a\nb\"}", mcp.PARSE_ERROR, ""},
-		{"too deep", deep(MaxDepth + 1), mcp.PARSE_ERROR, ""},
+		{"too deep", deep(MaxDepth + 1), CodeLimit, ""},
 		{"not an object", `7`, mcp.INVALID_REQUEST, ""},
 		{"no version", `{"id":1,"method":"m"}`, mcp.INVALID_REQUEST, "1"},
 		{"null id", `{"jsonrpc":"2.0","id":null,"method":"m"}`, mcp.INVALID_REQUEST, ""},

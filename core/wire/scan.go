@@ -92,7 +92,7 @@ func (s *scanner) value(depth int) error {
 
 func (s *scanner) container(open byte, depth int) error {
 	if depth > MaxDepth {
-		return s.fail("nesting is deeper than the limit of 1,000 levels")
+		return ErrTooDeep
 	}
 	closer := byte(']')
 	if open == '{' {

@@ -13,8 +13,11 @@ const (
 	MaxDepth   = 1000
 )
 
-// ErrTooLarge means that a message is past its limit.
-var ErrTooLarge = errors.New("the message is larger than the limit of 64 MiB")
+// These mean that a message is past a limit.
+var (
+	ErrTooLarge = errors.New("the message is larger than the limit of 64 MiB")
+	ErrTooDeep  = errors.New("the message nests deeper than the limit of 1,000 levels")
+)
 
 const (
 	readBufferSize = 64 << 10
