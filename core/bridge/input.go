@@ -30,6 +30,9 @@ func (b *bridge) read(in io.Reader) error {
 			b.reject(large.Outline, errTooLarge)
 			continue
 		}
+		if errors.Is(err, wire.ErrEndless) {
+			return wire.Refusal(err)
+		}
 		if err == nil {
 			err = b.takeLine(wire.Trim(line))
 		}

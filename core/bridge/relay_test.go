@@ -188,7 +188,7 @@ func TestABadLineFailsAlone(t *testing.T) {
 			{"[1,", "null", mcp.PARSE_ERROR},
 			{`{"jsonrpc":"2.0","id":4,"method":"ping","params":{"a":"` + "\xff" + `"}}`, "4", mcp.PARSE_ERROR},
 			{`{"jsonrpc":"2.0","id":"x","method":5}`, `"x"`, mcp.INVALID_REQUEST},
-			{strings.Repeat("[", 2000), "null", mcp.PARSE_ERROR},
+			{strings.Repeat("[", 2000), "null", wire.CodeLimit},
 		} {
 			e.write(bad.line)
 			e.failure(bad.id, bad.code, "")

@@ -61,12 +61,16 @@ func (p *pipe) read() {
 			p.conn.receiveData(line, nil)
 			continue
 		}
-		tooLarge, ok := errors.AsType[*wire.TooLargeError](err)
-		if !ok {
+		switch tooLarge, ok := errors.AsType[*wire.TooLargeError](err); {
+		case ok:
+			p.conn.drop(tooLarge.Outline, tooLarge)
+		case errors.Is(err, wire.ErrEndless):
+			p.conn.fail(err)
+			return
+		default:
 			p.conn.fail(p.transport.Cause())
 			return
 		}
-		p.conn.drop(tooLarge.Outline, tooLarge)
 	}
 }
 

@@ -68,7 +68,12 @@ func (s *stream) readEvent(events *wire.EventReader) error {
 		s.conn.drop(tooLarge.Outline, tooLarge)
 		return nil
 	}
-	if err == nil && (event.Type == "" || event.Type == "message") {
+	switch endless := errors.Is(err, wire.ErrEndless); {
+	case endless && s.origin != nil:
+		s.origin.fail(err)
+	case endless:
+		s.conn.fail(err)
+	case err == nil && (event.Type == "" || event.Type == "message"):
 		s.conn.receiveData(event.Data, s.origin)
 	}
 	return err

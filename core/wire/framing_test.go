@@ -38,6 +38,46 @@ func TestLineReaderGoesOnAfterALinePastTheLimit(t *testing.T) {
 	}
 }
 
+// exes never ends, and counts what is read of it.
+type exes struct{ read int }
+
+var someExes = bytes.Repeat([]byte("x"), readBufferSize)
+
+func (e *exes) Read(p []byte) (int, error) {
+	n := copy(p, someExes)
+	e.read += n
+	return n, nil
+}
+
+func TestAnEndlessMessageIsReportedEarlyAndThenGivenUp(t *testing.T) {
+	const start, limit = `{"jsonrpc":"2.0","id":7,"result":"`, 100
+	var inLine, inEvent exes
+	lines := NewLineReader(io.MultiReader(strings.NewReader(start), &inLine), limit)
+	events := NewEventReader(io.MultiReader(strings.NewReader("data: "+start), &inEvent), limit)
+	for source, next := range map[*exes]func() error{
+		&inLine:  func() error { _, err := lines.Next(); return err },
+		&inEvent: func() error { _, err := events.Next(); return err },
+	} {
+		if tooLarge, ok := errors.AsType[*TooLargeError](next()); !ok || !tooLarge.Outline.IsResponse() || source.read > readBufferSize {
+			t.Errorf("got %#v after %d bytes", tooLarge, source.read)
+		}
+		if err := next(); !errors.Is(err, ErrEndless) || source.read > maxOverflow+2*readBufferSize {
+			t.Errorf("then got %v after %d bytes", err, source.read)
+		}
+	}
+}
+
+func TestOutlineFindsTheEndOfALongStringInAnyPieces(t *testing.T) {
+	for _, end := range []string{``, `\\`, `\"`, `\\\"`, `\"\\\\`, `\n`} {
+		text := `{"jsonrpc":"2.0","result":"` + strings.Repeat("x", maxOutlineMember) + end + `","id":7}`
+		for cut := maxOutlineMember; cut < len(text); cut++ {
+			if got := ReadOutline(io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:]))); got.ID.Int() != 7 {
+				t.Errorf("with %s, cut at %d, got %+v", end, cut, got)
+			}
+		}
+	}
+}
+
 func TestOutlineTellsDebugOutputFromAResponse(t *testing.T) {
 	for text, want := range map[string]bool{
 		`{"jsonrpc":"2.0","id":3,"result":{"x":NaN}}`:  true,

@@ -7,17 +7,11 @@ import (
 	"io"
 )
 
-// TooLargeError is ErrTooLarge for a line or an event, with what could be learned of it in passing.
-type TooLargeError struct{ Outline Outline }
-
-func (e *TooLargeError) Error() string { return ErrTooLarge.Error() }
-
-func (e *TooLargeError) Unwrap() error { return ErrTooLarge }
-
 // LineReader reads the newline-framed messages of stdio.
 type LineReader struct {
 	in    *bufio.Reader
 	limit int
+	over  overflow
 }
 
 // NewLineReader reads lines of at most limit bytes.
@@ -26,9 +20,12 @@ func NewLineReader(r io.Reader, limit int) *LineReader {
 }
 
 // Next returns a new slice with the next line, less its line feed. A line past
-// the limit is read to its end but not kept; it gives a *TooLargeError, and the
-// reader can go on.
+// the limit is not kept; it gives a *TooLargeError, and the reader can go on,
+// unless that ends in ErrEndless.
 func (r *LineReader) Next() ([]byte, error) {
+	if err := r.over.pass(); err != nil {
+		return nil, err
+	}
 	var held spool
 	for {
 		piece, more, err := r.piece()
@@ -61,11 +58,12 @@ func (r *LineReader) piece() (piece []byte, more bool, err error) {
 }
 
 func (r *LineReader) skip(held *spool, piece []byte, more bool) error {
-	var o outliner
-	held.drain(o.feed)
-	for o.feed(piece); more; {
-		piece, more, _ = r.piece() // A failed read fails again in the next call.
-		o.feed(piece)
-	}
-	return &TooLargeError{Outline: o.outline}
+	r.over = overflow{size: held.size + len(piece), more: more, unreported: true, readOn: func() (int, bool) {
+		piece, more, _ := r.piece() // A failed read fails again in the next call.
+		r.over.feed(piece)
+		return len(piece), more
+	}}
+	held.drain(r.over.feed)
+	r.over.feed(piece)
+	return r.over.pass()
 }

@@ -51,10 +51,13 @@ func (o *outliner) Write(data []byte) (int, error) {
 }
 
 func (o *outliner) feed(data []byte) {
-	for _, c := range data {
-		if o.over {
-			return
+	for at := 0; at < len(data) && !o.over; at++ {
+		if o.inString && !o.escaped && len(o.member) == maxOutlineMember {
+			if at += o.skipToQuote(data[at:]); at == len(data) {
+				return
+			}
 		}
+		c := data[at]
 		if o.depth > 0 && len(o.member) < maxOutlineMember {
 			o.member = append(o.member, c)
 		}
@@ -65,6 +68,13 @@ func (o *outliner) feed(data []byte) {
 			o.structure(c)
 		}
 	}
+}
+
+// skipToQuote returns how much of a string stands before the next quote, which may be an escaped one.
+func (o *outliner) skipToQuote(data []byte) int {
+	text, _, _ := bytes.Cut(data, []byte(`"`))
+	o.escaped = (len(text)-len(bytes.TrimRight(text, `\`)))%2 == 1
+	return len(text)
 }
 
 func (o *outliner) structure(c byte) {
@@ -92,17 +102,33 @@ func (o *outliner) structure(c byte) {
 func (o *outliner) endMember() {
 	whole := len(o.member) < maxOutlineMember
 	key, value, _ := bytes.Cut(o.member[:len(o.member)-1], []byte(":"))
-	switch name, _ := Check(key); name.Text() {
-	case "jsonrpc":
-		o.outline.HasVersion = true
-	case "method":
-		o.outline.HasMethod = true
-	case "result", "error":
-		o.outline.HasAnswer = true
-	case "id":
+	if noteKey(&o.outline, key) == "id" {
 		if id, _ := Check(value); whole && id.isID() {
 			o.outline.ID = bytes.Clone(id)
 		}
 	}
 	o.member = o.member[:0]
+}
+
+// soFar also counts the key of a member that has not ended.
+func (o *outliner) soFar() Outline {
+	outline := o.outline
+	if key, _, found := bytes.Cut(o.member, []byte(":")); found {
+		noteKey(&outline, key)
+	}
+	return outline
+}
+
+// noteKey marks in an outline that it has a key, and returns the key's text.
+func noteKey(o *Outline, key []byte) (name string) {
+	quoted, _ := Check(key)
+	switch name = quoted.Text(); name {
+	case "jsonrpc":
+		o.HasVersion = true
+	case "method":
+		o.HasMethod = true
+	case "result", "error":
+		o.HasAnswer = true
+	}
+	return name
 }

@@ -31,6 +31,7 @@ type EventReader struct {
 	retry      time.Duration
 	started    bool
 	afterCR    bool
+	over       overflow
 }
 
 // NewEventReader reads events whose data is at most limit bytes.
@@ -45,12 +46,15 @@ func (r *EventReader) LastID() string { return r.lastID }
 func (r *EventReader) Retry() time.Duration { return r.retry }
 
 // Next returns the next event that has data. An event that the stream ends in
-// the middle of is dropped. One past the limit is read to its end but not kept;
-// it gives a *TooLargeError, and the reader can go on.
+// the middle of is dropped. One past the limit is not kept; it gives a
+// *TooLargeError, and the reader can go on, unless that ends in ErrEndless.
 func (r *EventReader) Next() (Event, error) {
+	if err := r.over.pass(); err != nil {
+		return Event{}, err
+	}
 	var event Event
 	for {
-		line, more, err := r.line()
+		line, more, err := r.line(r.limit + len(byteOrderMark+"data: "))
 		if err != nil {
 			return Event{}, err
 		}
@@ -71,28 +75,30 @@ func (r *EventReader) Next() (Event, error) {
 
 var dataField = []byte("data:")
 
-// skip outlines an event whose data begins with start. With more set, its latest line is not over.
-func (r *EventReader) skip(start []byte, more, inData bool) error {
-	var o outliner
-	for o.feed(start); ; {
-		line, unfinished, err := r.line()
-		if err != nil {
-			break // A failed read fails again in the next call.
-		}
-		if !more && len(line) == 0 {
+// skip outlines an event whose data begins with start. With midLine set, its latest line is not over.
+func (r *EventReader) skip(start []byte, midLine, inData bool) error {
+	r.over = overflow{size: len(start), more: true, unreported: true, readOn: func() (int, bool) {
+		line, unfinished, err := r.line(eventBufferSize)
+		size := len(line) + len("\n")
+		switch {
+		case err != nil:
+			return 0, false // A failed read fails again in the next call.
+		case midLine:
+		case len(line) == 0:
 			r.lastID = r.id
-			break
-		}
-		if !more {
-			if line, inData = bytes.CutPrefix(line, dataField); !inData {
+			return size, false
+		default:
+			if line, inData = bytes.CutPrefix(line, dataField); !inData && !unfinished {
 				r.applyField(&Event{}, line)
 			}
 		}
-		if more = unfinished; inData {
-			o.feed(line)
+		if midLine = unfinished; inData {
+			r.over.feed(line)
 		}
-	}
-	return &TooLargeError{Outline: o.outline}
+		return size, true
+	}}
+	r.over.feed(start)
+	return r.over.pass()
 }
 
 func (r *EventReader) applyField(event *Event, line []byte) {
@@ -122,8 +128,8 @@ func (r *EventReader) applyField(event *Event, line []byte) {
 }
 
 // line returns a new slice with the next line, which ends in CR, LF or CRLF, or
-// with more set a part of it that is already past the limit.
-func (r *EventReader) line() (line []byte, more bool, err error) {
+// with more set a part of it that is already past limit.
+func (r *EventReader) line(limit int) (line []byte, more bool, err error) {
 	var held spool
 	for {
 		if _, err := r.in.Peek(1); err != nil {
@@ -140,7 +146,7 @@ func (r *EventReader) line() (line []byte, more bool, err error) {
 		more = end == len(chunk)
 		r.afterCR = !more && chunk[end] == '\r'
 		_, _ = r.in.Discard(min(end+1, len(chunk))) // The chunk stays good, since this reads nothing.
-		if !more || held.size+end > r.limit+len(byteOrderMark+"data: ") {
+		if !more || held.size+end > limit {
 			line = held.take(chunk[:end])
 			break
 		}
