@@ -33,7 +33,7 @@ func (w *standInWindow) switchAutostartOn() (entry string) {
 
 func TestLoginStartsPatchbayInItsHomeAndWaitsForALatePanel(t *testing.T) {
 	d := newBareDesktop(t, harness.Servers{"memory": harness.Memory(t)})
-	d.startDisplay()
+	d.StartDisplay()
 	d.startBus()
 	window := d.useStandInWindow()
 	entry := window.switchAutostartOn()

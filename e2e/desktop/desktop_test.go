@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,23 +64,13 @@ func newBareDesktop(t testing.TB, servers harness.Servers) *desktop {
 func newDesktop(t testing.TB, servers harness.Servers) *desktop {
 	t.Helper()
 	d := newBareDesktop(t, servers)
-	d.startDisplay()
+	d.StartDisplay()
 	d.startBus()
 	d.startPanel()
 	return d
 }
 
 func (d *desktop) busSocket() string { return filepath.Join(d.runtimeDir, "bus") }
-
-func (d *desktop) startDisplay() {
-	d.t.Helper()
-	xvfb := d.Spawn("Xvfb", "-displayfd", "1", "-screen", "0", "1400x720x24", "-nolisten", "tcp", "-noreset")
-	announcement := regexp.MustCompile(`(?m)^\d+\n`)
-	harness.WaitFor(d.t, "Xvfb", func() bool { return announcement.MatchString(xvfb.Output()) })
-	d.Env = append(d.Env, "DISPLAY=:"+strings.TrimSpace(announcement.FindString(xvfb.Output())))
-	d.Spawn("openbox", "--sm-disable")
-	harness.WaitFor(d.t, "Openbox", func() bool { return d.ask("xdotool", "get_num_desktops") != "" })
-}
 
 func (d *desktop) startBus() {
 	d.t.Helper()

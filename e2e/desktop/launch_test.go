@@ -78,8 +78,8 @@ func TestWithoutATrayTheGatewayServesAndTheWindowOpens(t *testing.T) {
 		want  error
 	}{
 		"no display":   {nil, platform.ErrNoDisplay},
-		"no bus":       {[]func(*desktop){(*desktop).startDisplay}, platform.ErrNoBus},
-		"no tray host": {[]func(*desktop){(*desktop).startDisplay, (*desktop).startBus}, platform.ErrNoTrayHost},
+		"no bus":       {[]func(*desktop){(*desktop).StartDisplay}, platform.ErrNoBus},
+		"no tray host": {[]func(*desktop){(*desktop).StartDisplay, (*desktop).startBus}, platform.ErrNoTrayHost},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newBareDesktop(t, harness.Servers{"memory": harness.Memory(t)})
@@ -109,7 +109,7 @@ func (d *desktop) expectServiceThenCleanExit(gateway *harness.Process) {
 
 func TestIconAppearsWhenAHostComesLater(t *testing.T) {
 	d := newBareDesktop(t, harness.Servers{"memory": always(harness.Memory(t))})
-	d.startDisplay()
+	d.StartDisplay()
 	d.startBus()
 	window := d.useStandInWindow()
 	gateway := window.startPatchbay()

@@ -35,7 +35,7 @@ func TestScreenshots(t *testing.T) {
 		t.Run(theme, func(t *testing.T) {
 			d := newBareDesktop(t, showcase(t))
 			d.Env = append(d.Env, "GTK_THEME="+gtkTheme)
-			d.startDisplay()
+			d.StartDisplay()
 			d.startBus()
 			d.startPanel()
 			tray := d.startTray()

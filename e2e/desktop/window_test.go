@@ -166,7 +166,7 @@ func BenchmarkWindowUnderAFlood(b *testing.B) {
 	flood.Args = []string{"-c", `while sleep 0.1; do head -c 40000 /dev/urandom | base64 -w 90; done >&2 & exec "$0"`, flood.Command}
 	flood.Command = "sh"
 	d := newBareDesktop(b, harness.Servers{"flood": flood})
-	d.startDisplay()
+	d.StartDisplay()
 	d.Start("serve")
 	d.Spawn(harness.WindowBinary(b), "--pane=logs", "--server=flood")
 	_, pid := d.awaitWindow()

@@ -32,6 +32,8 @@ type Home struct {
 	// Env is the whole environment of what starts from now on. Append to it: of
 	// two values for one name, the later counts.
 	Env []string
+	// Program, if set, is the patchbay that runs in place of Binary.
+	Program string
 
 	t testing.TB
 }
@@ -90,6 +92,13 @@ func (h *Home) Command(ctx context.Context, program string, args ...string) *exe
 	return cmd
 }
 
+func (h *Home) program() string {
+	if h.Program != "" {
+		return h.Program
+	}
+	return Binary(h.t)
+}
+
 // Result is what a finished command printed, and its exit code.
 type Result struct {
 	Stdout, Stderr string
@@ -99,7 +108,7 @@ type Result struct {
 // Try runs a patchbay command that may fail.
 func (h *Home) Try(args ...string) Result {
 	h.t.Helper()
-	binary := Binary(h.t)
+	binary := h.program()
 	ctx := Context(h.t)
 	var stdout, stderr strings.Builder
 	cmd := h.Command(ctx, binary, args...)

@@ -30,7 +30,7 @@ func Serve(t testing.TB, config Config) *Home {
 // tray too, and waits until the gateway answers.
 func (h *Home) Start(args ...string) *Process {
 	h.t.Helper()
-	p := h.Spawn(Binary(h.t), args...)
+	p := h.Spawn(h.program(), args...)
 	ctx := Context(h.t)
 	WaitFor(h.t, "the gateway to answer", func() bool {
 		if p.Exited() {

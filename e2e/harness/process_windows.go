@@ -19,7 +19,7 @@ func Alive(pid int) bool {
 
 // askToEnd uses the API for patchbay, as Windows has no SIGTERM.
 func (p *Process) askToEnd() {
-	if p.cmd.Path != Binary(p.home.t) || p.home.API.Quit(context.Background()) != nil {
+	if p.cmd.Path != p.home.program() || p.home.API.Quit(context.Background()) != nil {
 		_ = p.cmd.Process.Kill()
 	}
 }
