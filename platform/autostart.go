@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -37,7 +36,7 @@ func (a Autostart) State() (AutostartState, error) {
 		return AutostartState{}, nil
 	case err != nil:
 		return AutostartState{}, fmt.Errorf("cannot tell whether %s starts at login: %w", a.Name, err)
-	case sameFile(program, a.Program):
+	case sameFile(program, a.Program), sameFile(program, a.starter()):
 		return AutostartState{On: true}, nil
 	}
 	return AutostartState{On: true, Elsewhere: program}, nil
@@ -62,23 +61,12 @@ func (a Autostart) Set(on bool) error {
 	return nil
 }
 
-func (a Autostart) command() []string { return append([]string{a.Program}, a.Args...) }
+func (a Autostart) command() []string { return append([]string{a.starter()}, a.Args...) }
 
-// OwnProgram returns a lasting path of this program. The PATH's is preferred,
-// since package managers keep a link there and move its target at each upgrade.
-func OwnProgram() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("cannot tell where this program is: %w", err)
+// starter is the launcher, which opens no console, if there is one beside the program.
+func (a Autostart) starter() string {
+	if launcher, err := exec.LookPath(filepath.Join(filepath.Dir(a.Program), launcherProgram)); err == nil {
+		return launcher
 	}
-	if listed, err := exec.LookPath(filepath.Base(self)); err == nil && sameFile(listed, self) {
-		return listed, nil
-	}
-	return self, nil
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+	return a.Program
 }

@@ -50,6 +50,16 @@ func TestAutostartSwitchesAndNoticesAMove(t *testing.T) {
 	expectAutostart(t, moved, moved.Set(false), AutostartState{})
 }
 
+func TestAutostartPrefersTheLauncherAndHonoursAnEntryWithout(t *testing.T) {
+	entry := scratchAutostart(t)
+	expectAutostart(t, entry, entry.Set(true), AutostartState{On: true})
+	launcher := filepath.Join(filepath.Dir(entry.Program), launcherProgram)
+	expectAutostart(t, entry, os.WriteFile(launcher, nil, 0o700), AutostartState{On: true})
+
+	expectAutostart(t, entry, entry.Set(true), AutostartState{On: true})
+	expectAutostart(t, entry, os.Remove(launcher), AutostartState{On: true, Elsewhere: launcher})
+}
+
 func TestALatePanelIsWaitedForAndAMissingOneIsNot(t *testing.T) {
 	const patience = 30 * time.Second
 	for comesAfter, want := range map[time.Duration]error{0: nil, 20 * time.Second: nil, time.Hour: ErrNoTrayHost} {

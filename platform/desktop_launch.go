@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -47,19 +46,6 @@ func OpenWindow(args ...string) error {
 	case <-time.After(launchPatience):
 		return nil
 	}
-}
-
-// FindWindowProgram looks beside our own program, and then on the PATH.
-func FindWindowProgram() (string, error) {
-	if self, err := os.Executable(); err == nil {
-		if target, err := filepath.EvalSymlinks(self); err == nil {
-			self = target
-		}
-		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), windowProgram)); err == nil {
-			return path, nil
-		}
-	}
-	return exec.LookPath(windowProgram)
 }
 
 // runWindow lasts as long as the window, reaps it and disposes of stderr.

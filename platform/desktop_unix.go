@@ -4,7 +4,7 @@ package platform
 
 import "syscall"
 
-const windowProgram = "patchbay-window"
+const programSuffix = ""
 
 // windowAttributes keep the window clear of our terminal's signals.
 func windowAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -10,7 +10,7 @@ import (
 // Tray is this system's kind of tray.
 const Tray = TrayNotificationArea
 
-const windowProgram = "patchbay-window.exe"
+const programSuffix = ".exe"
 
 func windowAttributes() *syscall.SysProcAttr { return windows.WithoutConsole() }
 

@@ -2,32 +2,11 @@ package platform
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
-
-// FindGatewayProgram returns this program, or for the window the patchbay beside it or on the PATH.
-func FindGatewayProgram() (string, error) {
-	self, err := os.Executable()
-	if err != nil || filepath.Base(self) != windowProgram {
-		return self, err
-	}
-	name := strings.Replace(windowProgram, "-window", "", 1)
-	if target, err := filepath.EvalSymlinks(self); err == nil {
-		self = target
-	}
-	if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-		return path, nil
-	}
-	if path, err := exec.LookPath(name); err == nil {
-		return path, nil
-	}
-	return "", fmt.Errorf("%s is not installed; put it beside %s or on the PATH", name, windowProgram)
-}
 
 // StartDetached starts a program outside our terminal, process group and working
 // folder, and outside our job if that allows it. Of our files it gets only

@@ -1,0 +1,72 @@
+package platform
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// The programs of an installation, which lie in one folder. Only Windows has the launcher.
+const (
+	gatewayProgram  = "patchbay" + programSuffix
+	windowProgram   = "patchbay-window" + programSuffix
+	launcherProgram = "patchbay-launcher" + programSuffix
+)
+
+// OwnProgram returns a lasting path of this program. The PATH's is preferred,
+// since package managers keep a link there and move its target at each upgrade.
+func OwnProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where this program is: %w", err)
+	}
+	if listed, err := exec.LookPath(filepath.Base(self)); err == nil && sameFile(listed, self) {
+		return listed, nil
+	}
+	return self, nil
+}
+
+// FindWindowProgram looks beside our own program, and then on the PATH.
+func FindWindowProgram() (string, error) { return findProgram(windowProgram) }
+
+// FindGatewayProgram returns this program, or for the window FindOtherGateway.
+func FindGatewayProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil || filepath.Base(self) != windowProgram {
+		return self, err
+	}
+	return FindOtherGateway()
+}
+
+// FindOtherGateway returns the patchbay beside this program or on the PATH.
+func FindOtherGateway() (string, error) {
+	path, err := findProgram(gatewayProgram)
+	if err != nil {
+		return "", fmt.Errorf("%s is neither beside this program nor on the PATH", gatewayProgram)
+	}
+	return path, nil
+}
+
+// findProgram never returns this program, which once renamed would start itself without end.
+func findProgram(name string) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return exec.LookPath(name)
+	}
+	if target, err := filepath.EvalSymlinks(self); err == nil {
+		self = target
+	}
+	for _, place := range []string{filepath.Join(filepath.Dir(self), name), name} {
+		if path, err := exec.LookPath(place); err == nil && !sameFile(path, self) {
+			return path, nil
+		}
+	}
+	return "", exec.ErrNotFound
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,70 @@
+//go:build windows
+
+// Command patchbay-launcher starts the patchbay beside it, with the same
+// arguments and no console. Windows opens one for patchbay itself, which is
+// built for terminals.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/windows"
+
+	"patchbay/platform"
+)
+
+const (
+	// patience is how long a failure still counts as one of the start.
+	patience = 30 * time.Second
+	// maxComplaint bounds what is quoted of a program that failed.
+	maxComplaint = 2000
+)
+
+func main() {
+	if err := launch(os.Args[1:]); err != nil {
+		text := strings.ReplaceAll(err.Error(), "\x00", "")
+		// There is nowhere else to report to.
+		_, _ = windows.MessageBox(0, windows.StringToUTF16Ptr(text), windows.StringToUTF16Ptr("Patchbay could not start"),
+			windows.MB_ICONERROR|windows.MB_SETFOREGROUND)
+		os.Exit(1)
+	}
+}
+
+// launch returns when patchbay has ended, or has outlived its start. What it prints after that is lost.
+func launch(args []string) error {
+	program, err := platform.FindOtherGateway()
+	if err != nil {
+		return fmt.Errorf("%w; extract the whole zip, and keep its programs together", err)
+	}
+	output, theirs, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	gateway, err := platform.StartDetached(program, args, nil, theirs)
+	_ = theirs.Close() // The gateway has its own.
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		said, _ := io.ReadAll(io.LimitReader(output, maxComplaint))
+		_, _ = io.Copy(io.Discard, output) // A full pipe would stop it.
+		err := gateway.Wait()
+		if err != nil {
+			err = errors.New(cmp.Or(strings.TrimPrefix(strings.TrimSpace(string(said)), "patchbay: "), err.Error()))
+		}
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(patience):
+		return nil
+	}
+}
