@@ -12,6 +12,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/api/handler"
 	"patchbay/core/config"
+	"patchbay/core/express"
 	"patchbay/core/gateway"
 	"patchbay/core/guard"
 	"patchbay/core/home"
@@ -64,7 +65,7 @@ type Daemon struct {
 	activity *activity.Log
 	inbox    *inbox.Inbox
 	metrics  *metrics.Registry
-	http     *http.Server
+	http     *express.Server
 
 	ctx     context.Context
 	quit    context.CancelFunc
@@ -151,7 +152,7 @@ func (d *Daemon) build(adminToken string) {
 	d.inbox = inbox.New(d.feed.PublishSnapshot)
 	d.gateway = gateway.New(d.servers, gateway.Options{Secrets: d.secrets, Activity: d.activity, Metrics: d.metrics, Inbox: d.inbox})
 	d.guard = guard.New(adminToken, d.trust)
-	d.http = d.guard.Server(guard.Routes{
+	guarded := d.guard.Server(guard.Routes{
 		MCP:     d.gateway.Serve,
 		Metrics: d.metrics,
 		Admin: handler.New(handler.Backend{
@@ -164,7 +165,8 @@ func (d *Daemon) build(adminToken string) {
 			},
 		}),
 	})
-	d.http.ErrorLog = slog.NewLogLogger(d.log.Handler(), slog.LevelWarn)
+	guarded.ErrorLog = slog.NewLogLogger(d.log.Handler(), slog.LevelWarn)
+	d.http = express.New(guarded, "/mcp")
 }
 
 func (d *Daemon) serverChanged(status api.Server) {
