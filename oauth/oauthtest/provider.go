@@ -101,6 +101,14 @@ func (p *Provider) Issued() []string {
 	return slices.Clone(p.issued)
 }
 
+// Adopt has the provider know a registered client and its refresh token, as if it had issued them.
+func (p *Provider) Adopt(client, refreshToken string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.clients[client] = nil
+	p.refresh[refreshToken] = &grant{client: client, user: "ada", refresh: refreshToken}
+}
+
 // Expire ends every access token early.
 func (p *Provider) Expire() {
 	p.mu.Lock()
