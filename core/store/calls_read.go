@@ -150,8 +150,8 @@ type callSelection struct {
 }
 
 func (s callSelection) query() (query string, args []any) {
-	const columns = "id, " + callColumns + `, ifnull(verdict, ''), ifnull(enforced, 0), ifnull(rule, ''),
-		ifnull(decision, ''), ifnull(policy_digest, ''), ifnull(correlation_id, ''), ifnull(member, '')`
+	const columns = `id, time, duration, client, server, method, tool, outcome, code, error, request_bytes, response_bytes, resumed,
+		ifnull(verdict, ''), ifnull(enforced, 0), ifnull(rule, ''), ifnull(decision, ''), ifnull(policy_digest, ''), ifnull(correlation_id, ''), ifnull(member, '')`
 	table := "calls"
 	if s.lacksMembers {
 		table = "(SELECT *, NULL AS member FROM calls)"
