@@ -264,3 +264,16 @@ func TestConnectionsOutliveTheirListener(t *testing.T) {
 		c.expect(http.StatusOK, "full ")
 	})
 }
+
+func TestAFieldCannotEndItsLine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, l := start(t, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Name", "a\r\nOther: b") })
+		c := l.dial(t)
+		c.send(post("1"))
+		response := c.head()
+		defer response.Body.Close()
+		if got := response.Header.Get("Name"); got != "a  Other: b" {
+			t.Errorf("got %q", got)
+		}
+	})
+}

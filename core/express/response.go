@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -74,7 +75,7 @@ func (r *response) open(empty bool) {
 		r.writeDeadline.set(time.Time{}) // An earlier response may have left one.
 	}
 	r.WriteHeader(http.StatusOK)
-	r.body, r.closing = r.out, r.header.Get("Connection") == "close"
+	r.body, r.closing = r.out, slices.Contains(r.header["Connection"], "close")
 	head := strconv.AppendInt(append(r.out.AvailableBuffer(), "HTTP/1.1 "...), int64(r.status), 10)
 	head = append(append(append(head, ' '), http.StatusText(r.status)...), r.dateField()...)
 	switch declared, err := strconv.Atoi(r.header.Get("Content-Length")); {
@@ -88,9 +89,21 @@ func (r *response) open(empty bool) {
 		r.chunks = httputil.NewChunkedWriter(r.out)
 		r.body = r.chunks
 	}
-	_, _ = r.out.Write(head)
-	_ = r.header.Write(r.out)
-	_, _ = r.out.WriteString("\r\n")
+	_, _ = r.out.Write(append(appendFields(head, r.header), "\r\n"...))
+}
+
+// appendFields is Header.Write without its sorting. A value cannot end its line.
+func appendFields(head []byte, header http.Header) []byte {
+	for name, values := range header {
+		for _, value := range values {
+			head = append(append(head, name...), ": "...)
+			for _, c := range []byte(value) {
+				head = append(head, max(c, ' '))
+			}
+			head = append(head, "\r\n"...)
+		}
+	}
+	return head
 }
 
 // dateField returns the end of the status line, and the field.

@@ -96,7 +96,7 @@ func (c *Conn) Start(request Request) (*Call, error) {
 	c.callers.add(request.Owner)
 	if request.Timeout > 0 {
 		call.deadline = time.Now().Add(request.Timeout)
-		call.timer = time.AfterFunc(request.Timeout, func() { call.Cancel(&TimeoutError{request.Timeout}) })
+		call.timer = time.AfterFunc(request.Timeout, call.expire)
 	}
 	if message.Method == wire.TaskResult && request.Task != nil {
 		request.Task.handOverLocked(call)
@@ -104,6 +104,8 @@ func (c *Conn) Start(request Request) (*Call, error) {
 	c.postLocked(outgoing{frame, call})
 	return call, nil
 }
+
+func (c *Call) expire() { c.Cancel(&TimeoutError{c.request.Timeout}) }
 
 func (c *Conn) newID() int64 { return c.lastID.Add(1) }
 

@@ -89,12 +89,12 @@ func Trim(data []byte) []byte {
 }
 
 func parse(data []byte, strict bool) (Message, error) {
-	var m Message
-	s := scanner{data: Trim(data), strict: strict, message: &m}
+	s := scanner{data: Trim(data), strict: strict}
 	raw, err := s.document()
 	if err != nil {
 		return Message{}, Refusal(err)
 	}
+	m := &s.message
 	if fault := m.fault(strict); fault != "" {
 		if !m.ID.isID() || m.ambiguous == "id" {
 			m.ID = nil
@@ -103,7 +103,7 @@ func parse(data []byte, strict bool) (Message, error) {
 	}
 	flatten(raw)
 	m.Raw, m.Method = raw, m.method.Text()
-	return m, nil
+	return *m, nil
 }
 
 // flatten turns line ends, which in valid JSON can only be space between

@@ -29,8 +29,8 @@ type scanner struct {
 	// strict also checks the escapes and controls inside strings. Without it a
 	// string is skipped at the speed of a search for its closing quote.
 	strict bool
-	// message, if set, is told the members of the outermost object.
-	message *Message
+	// message is told the members of the outermost object.
+	message Message
 	// marks are those of the outermost member that is being passed.
 	marks resultMarks
 }
@@ -140,7 +140,7 @@ func (s *scanner) member(depth int) error {
 	if err := s.value(depth); err != nil {
 		return err
 	}
-	if depth <= 2 && s.message != nil {
+	if depth <= 2 {
 		s.report(depth, key, start)
 	}
 	return nil
