@@ -10,15 +10,19 @@ import (
 func (s *Store) flush() error {
 	s.flushing.Lock()
 	defer s.flushing.Unlock()
-	var written batch
+	var (
+		written batch
+		// Looking for stray chunks takes longer the more servers there are, and a mere change of state leaves none.
+		mayHaveStrays bool
+	)
 	err := s.db.use(func(db *sql.DB) error {
 		// Taken and put back in the database's turn, so Events finds each event in one place.
 		taken := s.queue.take()
 		if taken.isEmpty() {
 			return nil
 		}
-		err := transact(db, func(tx *sql.Tx) error {
-			if err := writeServers(tx, taken); err != nil {
+		err := transact(db, func(tx *sql.Tx) (err error) {
+			if mayHaveStrays, err = writeServers(tx, taken); err != nil {
 				return err
 			}
 			return writeEvents(tx, taken.events)
@@ -36,7 +40,11 @@ func (s *Store) flush() error {
 	for name, change := range written.changes {
 		if change.hasCatalog {
 			err = errors.Join(err, s.db.writeCatalog(name, change.catalog))
+			mayHaveStrays = true
 		}
+	}
+	if !mayHaveStrays {
+		return err
 	}
 	return errors.Join(err, s.db.tidy())
 }

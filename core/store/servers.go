@@ -71,31 +71,39 @@ func encodeStatus(status *api.Server) (string, bool) {
 }
 
 // writeServers leaves a row for every changed server, which writeCatalog relies on.
-func writeServers(tx *sql.Tx, b batch) error {
-	if b.kept != nil {
+// It reports whether a catalog may have been forgotten.
+func writeServers(tx *sql.Tx, b batch) (forgot bool, err error) {
+	if forgot = b.kept != nil; forgot {
 		if err := deleteOthers(tx, b.kept); err != nil {
-			return err
+			return false, err
 		}
 	}
 	for name, change := range b.changes {
-		if err := writeServer(tx, name, change); err != nil {
-			return err
+		afresh, err := writeServer(tx, name, change)
+		if err != nil {
+			return false, err
 		}
+		forgot = forgot || afresh
 	}
-	return nil
+	return forgot, nil
 }
 
-func writeServer(tx *sql.Tx, name string, c change) error {
-	_, err := tx.Exec(`INSERT INTO servers (name, fingerprint) VALUES (?, ?)
+// writeServer reports whether the server's row was begun afresh.
+func writeServer(tx *sql.Tx, name string, c change) (afresh bool, err error) {
+	result, err := tx.Exec(`INSERT INTO servers (name, fingerprint) VALUES (?, ?)
 		ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint, status = NULL, recoveries = 0, catalog = NULL
 		WHERE ? OR fingerprint != excluded.fingerprint`, name, c.fingerprint, c.supersedes)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
 	if err != nil || c.status == nil {
-		return err
+		return rows > 0, err
 	}
 	if status, ok := encodeStatus(c.status); ok {
 		_, err = tx.Exec("UPDATE servers SET status = ?, recoveries = ? WHERE name = ?", status, c.recoveries, name)
 	}
-	return err
+	return rows > 0, err
 }
 
 func deleteOthers(tx *sql.Tx, kept map[string]bool) error {
