@@ -103,6 +103,9 @@ func compare(ctx context.Context, targets []*target, o options) ([]row, error) {
 		}
 		defer d.close()
 		drivers[i] = d
+	}
+	time.Sleep(idlePause)
+	for i, t := range targets {
 		if mib, known := residentMiB(t.pid); known {
 			idle.add(i, mib)
 		}

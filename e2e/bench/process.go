@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// idlePause lets a process finish starting and return what that took, before it counts as idle.
+const idlePause = 3 * time.Second
+
 // reap waits for a process, and kills it once grace has passed.
 func reap(cmd *exec.Cmd, grace time.Duration) {
 	timer := time.AfterFunc(grace, func() { _ = cmd.Process.Kill() })

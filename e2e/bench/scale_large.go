@@ -23,8 +23,6 @@ const (
 	returnGoal  = 5 * time.Second
 	// returnPatience is the figure for memory that is not returned.
 	returnPatience = 2 * returnGoal
-	// idlePause lets a process return what its start took, which would otherwise count as idle.
-	idlePause = 1500 * time.Millisecond
 )
 
 // measureLarge prints the table of large messages and many clients.
