@@ -27,6 +27,10 @@ const (
 	// A burst is over when less than trifle is allocated in quietTime.
 	quietTime = time.Second
 	trifle    = 1 << 20
+
+	// A heap that a burst has left larger by bulk is collected up to maxLooks more times, quietTime apart.
+	bulk     = 4 << 20
+	maxLooks = 10
 )
 
 // Tend paces the collector until stop is called. An idle program is woken only
@@ -56,16 +60,33 @@ type collector interface {
 
 func tend(ctx context.Context, c collector, collected <-chan struct{}) {
 	usual := c.read().percent
-	var released uint64
+	last := lastRelease{settled: c.read().live}
 	// The program's start counts as its first burst.
 	for outlastBurst(ctx, c, collected, usual) {
-		if now := c.read(); now.allocated-released > trifle || now.spare > trifle {
+		if now := c.read(); now.allocated-last.allocated > trifle || now.spare > trifle || last.looks > 0 {
 			c.release()
-			released = c.read().allocated
+			last.note(c.read())
 		}
 		if wait.For(ctx, collected) != nil {
 			return
 		}
+	}
+}
+
+// lastRelease is what the heap was like when memory was last given back.
+type lastRelease struct {
+	allocated uint64
+	// settled is what the program seems to need for good.
+	settled uint64
+	// looks counts the releases in a row that left much more than that. It may be a
+	// message that a slow client is still reading, whose end no collection would follow.
+	looks int
+}
+
+func (r *lastRelease) note(now figures) {
+	r.allocated = now.allocated
+	if r.looks++; now.live <= r.settled+bulk || r.looks > maxLooks {
+		r.settled, r.looks = now.live, 0
 	}
 }
 

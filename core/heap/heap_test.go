@@ -78,6 +78,7 @@ func TestOnlyABusySmallHeapGetsRoom(t *testing.T) {
 		f.expect(t, "with a large message in hand", 100, 0)
 		f.work(busyInterval/2, 7<<20)
 		f.expect(t, "when busy again", 200, 0)
+		f.work(busyInterval/2, 3<<20)
 		time.Sleep(time.Minute)
 		f.expect(t, "once quiet", 100, 1)
 	})
@@ -111,6 +112,21 @@ func TestAnIdleProgramIsLeftAlone(t *testing.T) {
 		wait.Wake(f.collected)
 		time.Sleep(time.Minute)
 		f.expect(t, "after one that freed a message that was held for long", 100, 1)
+	})
+}
+
+func TestAMessageThatOutlastsItsBurstIsGivenBack(t *testing.T) {
+	tended(t, 100, func(t *testing.T, f *fake) {
+		f.work(3*busyInterval, 20<<20)
+		time.Sleep(5 * quietTime / 2)
+		f.expect(t, "while a slow client reads it", 100, 2)
+		f.with(func() { f.now.live = 1 << 20 })
+		time.Sleep(time.Minute)
+		f.expect(t, "once it has", 100, 3)
+
+		f.work(3*busyInterval, 20<<20)
+		time.Sleep(time.Hour)
+		f.expect(t, "after growing for good", 100, 3+1+maxLooks)
 	})
 }
 
