@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -169,6 +170,23 @@ func TestFileAndWALStaySmall(t *testing.T) {
 	s.expectWarnings(t)
 	if size := fileSize(t, path); size > small {
 		t.Errorf("the file still has %d bytes", size)
+	}
+}
+
+func TestForgottenCatalogsLeaveNoChunks(t *testing.T) {
+	for name, forget := range map[string]func(*testStore){
+		"removed":           func(s *testStore) { s.Keep(nil) },
+		"emptied":           func(s *testStore) { s.SaveCatalog("a", "f", nil) },
+		"of another server": func(s *testStore) { s.SaveStatus("g", status("a", 1), 0) },
+	} {
+		s := openStore(t, tempPath(t))
+		s.SaveCatalog("a", "f", []byte("old"))
+		must(t, s.flush())
+		forget(s)
+		must(t, s.flush())
+		var chunks int
+		must(t, s.db.use(func(db *sql.DB) error { return db.QueryRow("SELECT count(*) FROM chunks").Scan(&chunks) }))
+		equal(t, "chunks of a catalog that is "+name, chunks, 0)
 	}
 }
 
