@@ -7,21 +7,23 @@ import (
 )
 
 // resultForEditor changes only what the editor's revision could not take from the server's.
-func (x *exchange) resultForEditor(from wire.Revision, result wire.Value) wire.Value {
+func (x *exchange) resultForEditor(from wire.Revision, result wire.Value) wire.Frame {
 	to := x.session.revision
 	switch {
 	case from.Stateless() && to.Stateless():
-		return x.withoutPersonsPart(result)
-	case from.Stateless() == to.Stateless():
+		return wire.Frame{x.withoutPersonsPart(result)}
 	case to.Stateless():
-		return x.stamp(result)
-	default:
-		result = withObjectContent(unstamp(result))
+		return result.Amend(x.stamp, stampKeys...)
+	case from.Stateless():
+		result = withObjectContent(result)
 	}
 	if to < from && to < wire.FirstWithLinks {
 		result = mapContent(result, func(block wire.Value) wire.Value { return blockFor(to, block) })
 	}
-	return result
+	if from.Stateless() {
+		return result.Amend(unstamp, stampKeys...)
+	}
+	return wire.Frame{result}
 }
 
 // mapContent edits the content blocks of a tool's or a prompt's result.

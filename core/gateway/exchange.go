@@ -138,7 +138,7 @@ func (x *exchange) failure(response wire.Message) wire.Frame {
 // result answers with a result of Patchbay's own making.
 func (x *exchange) result(result wire.Value) (wire.Frame, error) {
 	if x.session.stateless() {
-		result = x.stamp(result)
+		return wire.ResultFrame(x.request.ID, result.Amend(x.stamp, stampKeys...)...), nil
 	}
 	return wire.ResultFrame(x.request.ID, result), nil
 }

@@ -258,8 +258,9 @@ func (x *exchange) deliver(f *flight, event upstream.Event) wire.Frame {
 	if x.server == nil && f.lease.Hello().Capability("resources") != nil {
 		result = x.exposeURIs(f.server.Front(), result)
 	}
-	if result = x.resultForEditor(f.lease.Hello().Revision, result); result.Same(response.Result) {
+	pieces := x.resultForEditor(f.lease.Hello().Revision, result)
+	if response.Result.Same(pieces[0]) {
 		return response.FrameWithID(x.request.ID)
 	}
-	return wire.ResultFrame(x.request.ID, result)
+	return wire.ResultFrame(x.request.ID, pieces...)
 }

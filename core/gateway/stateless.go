@@ -117,6 +117,8 @@ func (x *exchange) resendWithFreshHeaders(f *flight) error {
 var (
 	completeStamp  = wire.Value(`{"resultType":"complete"}`)
 	cacheableStamp = wire.Value(`{"resultType":"complete","ttlMs":0,"cacheScope":"private"}`)
+	// stampKeys are all that stamp and unstamp read or change.
+	stampKeys = []string{"resultType", "ttlMs", "cacheScope", "_meta"}
 )
 
 // stamp adds to a result what the stateless era requires of it and it lacks.

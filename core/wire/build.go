@@ -65,9 +65,10 @@ func NewResult(id, result Value) Message {
 	return index(envelope.With("id", id).With("result", result))
 }
 
-// ResultFrame is NewResult, ready to write, without a copy of the result.
-func ResultFrame(id, result Value) Frame {
-	return Frame{resultOpening, id, resultKey, result, resultClosing}
+// ResultFrame is NewResult, ready to write, without a copy of the result, which may be in pieces.
+func ResultFrame(id Value, result ...[]byte) Frame {
+	frame := append(make(Frame, 0, len(result)+4), resultOpening, id, resultKey)
+	return append(append(frame, result...), resultClosing)
 }
 
 var (
