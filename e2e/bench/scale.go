@@ -45,7 +45,7 @@ func (f finding) cells() []string {
 
 // reportFindings prints a Markdown table. A missed target is shown, and is no error.
 func reportFindings(w io.Writer, title string, rounds int, findings []finding) error {
-	fmt.Fprintf(w, "\n%s; medians of %d rounds.\n\n", title, rounds)
+	fmt.Fprintf(w, "\n%s of %d rounds.\n\n", title, rounds)
 	var rows [][]string
 	for _, f := range findings {
 		rows = append(rows, f.cells())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,22 +41,21 @@ func measureLarge(ctx context.Context, o options) error {
 		return err
 	}
 	defer t.stop()
+	rounds := min(o.rounds, largeRounds)
+	peaks, err := measurePeaks(ctx, t, rounds)
+	if err != nil {
+		return err
+	}
 	crowd, err := newDriver(t, 10*clients, len(servers)*workload.Tools)
 	if err != nil {
 		return err
 	}
 	defer crowd.close()
-
-	rounds := min(o.rounds, largeRounds)
-	peaks, err := measurePeaks(ctx, t, crowd.sessions[0], rounds)
-	if err != nil {
-		return err
-	}
 	growths, err := measureGrowth(ctx, crowd, rounds, o.span)
 	if err != nil {
 		return err
 	}
-	return reportFindings(os.Stdout, "Large loads", rounds, append(peaks, growths...))
+	return reportFindings(os.Stdout, "Large loads: the worst peaks, and median times,", rounds, append(peaks, growths...))
 }
 
 func largeResult(server string, mib int) job {
@@ -76,7 +76,14 @@ type surge struct {
 	rise, peak, seconds []float64
 }
 
-func measurePeaks(ctx context.Context, t *target, direct *session, rounds int) ([]finding, error) {
+func measurePeaks(ctx context.Context, t *target, rounds int) ([]finding, error) {
+	direct, err := openSession(t)
+	if err != nil {
+		return nil, err
+	}
+	defer direct.hangUp()
+	stateless := statelessCaller(t, serverName+"__"+workload.BlobTool)
+	defer stateless.hangUp()
 	bridged, err := openBridge(t)
 	if err != nil {
 		return nil, err
@@ -87,6 +94,7 @@ func measurePeaks(ctx context.Context, t *target, direct *session, rounds int) (
 		{server: serverName, mib: largeMiB, session: direct, pid: t.pid},
 		{name: ", remote, as JSON", server: "json", mib: largeMiB, session: direct, pid: t.pid},
 		{name: ", remote, as an event", server: "stream", mib: largeMiB, session: direct, pid: t.pid},
+		{name: ", to a stateless client", server: serverName, mib: largeMiB, session: stateless, pid: t.pid},
 		{name: ", in the bridge", server: serverName, mib: largeMiB, session: bridged, pid: bridge},
 		{server: serverName, mib: largestMiB, session: direct, pid: t.pid},
 	}
@@ -95,7 +103,7 @@ func measurePeaks(ctx context.Context, t *target, direct *session, rounds int) (
 	for _, s := range surges {
 		for range rounds {
 			bridged.pipe.watchdog.Reset(2 * patience)
-			if err := errors.Join(direct.redial(patience), s.measure(ctx, t.pid)); err != nil {
+			if err := errors.Join(direct.redial(patience), stateless.redial(patience), s.measure(ctx, t.pid)); err != nil {
 				return nil, fmt.Errorf("%s: %w", s.finding().name, err)
 			}
 		}
@@ -133,6 +141,7 @@ func watchReturn(pid int) func() (bool, error) {
 	}
 }
 
+// finding judges the worst round.
 func (s *surge) finding() finding {
 	limit := 3 * s.mib
 	f := finding{
@@ -142,12 +151,12 @@ func (s *surge) finding() finding {
 	if len(s.peak) == 0 {
 		return f
 	}
-	returned := fmt.Sprintf("returned in %.1f s", median(s.seconds))
-	if median(s.seconds) >= returnPatience.Seconds() {
+	returned := fmt.Sprintf("returned in %.1f s", slices.Max(s.seconds))
+	if slices.Max(s.seconds) >= returnPatience.Seconds() {
 		returned = "not returned"
 	}
-	f.figure = fmt.Sprintf("peak %.1f MiB, %.1f over idle; %s", median(s.peak), median(s.rise), returned)
-	f.met = median(s.peak) <= float64(limit) && median(s.seconds) <= returnGoal.Seconds()
+	f.figure = fmt.Sprintf("peak %.1f MiB, %.1f over idle; %s", slices.Max(s.peak), slices.Max(s.rise), returned)
+	f.met = slices.Max(s.peak) <= float64(limit) && slices.Max(s.seconds) <= returnGoal.Seconds()
 	return f
 }
 

@@ -35,7 +35,7 @@ func measureSleep(ctx context.Context, o options) error {
 			return fmt.Errorf("%d servers of %d tools: %w", f.servers, f.tools, err)
 		}
 	}
-	return reportFindings(os.Stdout, "Servers asleep", rounds, []finding{
+	return reportFindings(os.Stdout, "Servers asleep: medians", rounds, []finding{
 		within("launch to a complete list, 100 servers of 50 tools", hundred.launch, 150, "ms"),
 		within("added to the first wake after a launch", hundred.firstWake, 10, "ms"),
 		within("added to a later wake", hundred.laterWake, 10, "ms"),
@@ -43,7 +43,7 @@ func measureSleep(ctx context.Context, o options) error {
 		growth("100 to 1,000 servers: resident after it", hundred.resident, thousand.resident, "MiB"),
 		growth("100 to 1,000 servers: added to a later wake", hundred.laterWake, thousand.laterWake, "ms"),
 		growth("100 to 1,000 servers: learning them, once", hundred.learning, thousand.learning, "ms"),
-		growth("100 to 1,000 servers: quitting with all up, once", hundred.quitting, thousand.quitting, "ms"),
+		growth("100 to 1,000 servers: quitting after that", hundred.quitting, thousand.quitting, "ms"),
 		growth("50 to 500 tools each: launch to a complete list", hundred.launch, wide.launch, "ms"),
 		growth("50 to 500 tools each: resident after it", hundred.resident, wide.resident, "MiB"),
 		growth("50 to 500 tools each: a further list", hundred.list, wide.list, "ms"),

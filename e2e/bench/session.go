@@ -13,8 +13,11 @@ import (
 	"time"
 )
 
-// revision is the newest that every peer speaks.
-const revision = "2025-06-18"
+const (
+	// revision is the newest that every peer speaks.
+	revision          = "2025-06-18"
+	statelessRevision = "2026-07-28"
+)
 
 const (
 	initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + revision +
@@ -27,8 +30,9 @@ const (
 type session struct {
 	target *target
 	// head is every request's start, up to the value of Content-Length.
-	head   []byte
-	lastID int
+	head      []byte
+	lastID    int
+	stateless bool
 	// pipe, if set, carries the requests in place of conn.
 	pipe *pipedProcess
 
@@ -53,6 +57,17 @@ func openSession(t *target) (*session, error) {
 		return nil, fmt.Errorf("handshake: %w", err)
 	}
 	return s, nil
+}
+
+// statelessMeta stands in for the handshake in each request of a stateless session.
+const statelessMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"` + statelessRevision +
+	`","io.modelcontextprotocol/clientCapabilities":{}}`
+
+// statelessCaller returns a session of the stateless era that can call one tool. It must be dialled.
+func statelessCaller(t *target, tool string) *session {
+	s := &session{target: t, stateless: true}
+	s.setHead("MCP-Protocol-Version: " + statelessRevision + "\r\nMcp-Method: tools/call\r\nMcp-Name: " + tool + "\r\n")
+	return s
 }
 
 func (s *session) handshake() error {
@@ -103,7 +118,9 @@ func (s *session) hangUp() {
 
 // ask sends a request. The answer's body is good until the next one.
 func (s *session) ask(method, params string) (answer, error) {
-	s.lastID++
+	if s.lastID++; s.stateless {
+		params = strings.TrimSuffix(params, "}") + "," + statelessMeta + "}"
+	}
 	request := `{"jsonrpc":"2.0","id":` + strconv.Itoa(s.lastID) + `,"method":"` + method + `","params":` + params + "}"
 	if s.pipe != nil {
 		return s.pipe.ask(s, request)
