@@ -89,6 +89,7 @@ func (r *fileReader) read(root jsonc.Node) {
 	r.readProfiles(root)
 	r.meetMembersInProfiles(root)
 	r.applyPolicy(root)
+	r.warnOfPrefixedPatterns(root)
 }
 
 func (r *fileReader) key(m jsonc.Member) {
