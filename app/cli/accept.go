@@ -28,7 +28,7 @@ func (e *env) acceptCommand() *cobra.Command {
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.run(cmd, args[0]) },
 	})
 	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "only show the changes")
-	cmd.Flags().StringVar(&a.id, "id", "", "accept only if the changes are still those of this earlier --dry-run")
+	cmd.Flags().StringVar(&a.id, "id", "", "accept only if the changes still have the `ID` that --dry-run showed")
 	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask")
 	return cmd
 }

@@ -42,7 +42,7 @@ func (e *env) exportCallsCommand() *cobra.Command {
 		},
 	}
 	e.addCallFlags(cmd, &flags)
-	cmd.Flags().StringVar(&format, "format", "", "`jsonl` or csv (default: csv for a FILE that ends in .csv, else jsonl)")
+	cmd.Flags().StringVar(&format, "format", "", "write it as `jsonl|csv` (default: csv for a FILE that ends in .csv, else jsonl)")
 	return cmd
 }
 

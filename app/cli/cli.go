@@ -42,7 +42,7 @@ func explain(err error) string {
 	if refusal, ok := errors.AsType[*api.Error](err); ok && len(refusal.Stderr) > 0 {
 		return err.Error() + "\nThe end of its stderr:\n  " + strings.Join(refusal.Stderr, "\n  ")
 	}
-	return err.Error()
+	return strings.TrimSpace(err.Error())
 }
 
 // env is what every command works with.
@@ -78,6 +78,10 @@ func newRoot() *cobra.Command {
 			"With no command it starts the gateway and its tray icon, or opens the window of\n" +
 			"one that is running. Its files are in " + home.EnvVar + ", or else in patchbay\n" +
 			"under your config folder.",
+		Example: "  patchbay                            # start it; then, in another terminal:\n" +
+			"  patchbay import --move --connect    # move your editors' servers in\n" +
+			"  patchbay add NAME -- COMMAND...     # or add one\n" +
+			"  patchbay status",
 		Version:           patchbay.About().Version,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
@@ -89,7 +93,7 @@ func newRoot() *cobra.Command {
 	group := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
 		for _, cmd := range commands {
-			cmd.GroupID = id
+			cmd.GroupID, cmd.SuggestFor = id, guesses[cmd.Name()]
 			root.AddCommand(cmd)
 		}
 	}
@@ -103,23 +107,6 @@ func newRoot() *cobra.Command {
 	group(groupGateway, "Gateway:", e.serveCommand(), e.quitCommand(), e.autostartCommand(), e.tokenCommand(), e.versionCommand())
 	root.AddCommand(e.backgroundCommand())
 	return root
-}
-
-func usageError(cmd *cobra.Command, fault string) error {
-	return fmt.Errorf("%s\nUsage: %s\nSee `%s --help`", fault, cmd.UseLine(), cmd.CommandPath())
-}
-
-// takes accepts from least to most arguments; a negative most means any number.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return usageError(cmd, "too few arguments")
-		case most >= 0 && len(args) > most:
-			return usageError(cmd, "too many arguments")
-		}
-		return nil
-	}
 }
 
 // reporting gives a command the --json flag.

@@ -25,7 +25,7 @@ type importing interface {
 
 func (e *env) importCommand() *cobra.Command {
 	var request api.ImportRequest
-	var yes bool
+	var yes, dryRun bool
 	cmd := e.reporting(&cobra.Command{
 		Use: "import [EDITOR | FILE]", Short: "Bring in the servers that your editors have", Args: takes(0, 1),
 		Long: "Add the servers of one editor, of a file, or of every editor that is found. Copies are\n" +
@@ -34,6 +34,9 @@ func (e *env) importCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := fillImportRequest(&request, args); err != nil {
 				return err
+			}
+			if dryRun {
+				return e.previewImport(cmd, request)
 			}
 			err := e.runImport(cmd, request, yes)
 			if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusServiceUnavailable {
@@ -45,6 +48,7 @@ func (e *env) importCommand() *cobra.Command {
 	cmd.ValidArgsFunction = cobra.FixedCompletions(editorIDs(), cobra.ShellCompDirectiveDefault)
 	flags := cmd.Flags()
 	flags.BoolVarP(&yes, "yes", "y", false, "import without a preview or questions")
+	flags.BoolVar(&dryRun, "dry-run", false, "only show what it would do")
 	flags.BoolVar(&request.Move, "move", false, "take the imported servers out of the editors; disconnect puts them back")
 	flags.BoolVar(&request.Connect, "connect", false, "connect the editor, or all that are found, to Patchbay")
 	flags.BoolVar(&request.Native, "native", false, "turn mcp-remote wrappers into remote servers")
@@ -85,6 +89,18 @@ func (e *env) importer(ctx context.Context) (importing, error) {
 	}
 	manager, err := e.editors()
 	return &importer.Importer{Machine: editors.ThisMachine(), Config: e.configFile(), Secrets: store, Editors: manager}, err
+}
+
+func (e *env) previewImport(cmd *cobra.Command, request api.ImportRequest) error {
+	im, err := e.importer(cmd.Context())
+	if err != nil {
+		return err
+	}
+	plan, err := im.PlanImport(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	return errors.Join(e.showImport(cmd, plan, request), importFailures(plan, request))
 }
 
 func (e *env) runImport(cmd *cobra.Command, request api.ImportRequest, yes bool) error {

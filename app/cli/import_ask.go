@@ -13,7 +13,7 @@ import (
 func (e *env) askImport(cmd *cobra.Command, im importing, plan api.ImportPlan, request *api.ImportRequest) (bool, error) {
 	adds := len(plan.With(api.ImportAdd))
 	switch {
-	case adds == 0 && !plan.CanMove() && !request.Connect:
+	case adds == 0 && !plan.CanMove() && (!request.Connect || len(plan.Editors) == 0):
 		return false, nil
 	case isInteractive(cmd) && !e.json:
 	case adds > 0 || request.Move || request.Connect:

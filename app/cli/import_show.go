@@ -82,7 +82,7 @@ func showImportIntent(cmd *cobra.Command, plan api.ImportPlan, request api.Impor
 func nothingNew(plan api.ImportPlan) string {
 	switch {
 	case len(plan.Sources) == 0:
-		return "No editor's file was found. To import another file, give its path."
+		return "No editor's file was found. To import another file, give its path. `patchbay add` adds one server."
 	case len(plan.Servers) == 0:
 		return "No servers were found."
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,8 @@ func (e *env) rulesCommand() *cobra.Command {
 	var set, askAgain bool
 	cmd := e.reporting(&cobra.Command{
 		Use: "rules [NAME]", Short: "Show or set the rules on calls", Args: takes(0, 1), ValidArgsFunction: e.completeServer,
-		Long:    "Show the top level's rules or, for a server, also its own and the verdict on each of its tools.",
+		Long: "Show the top level's rules or, for a server, also its own and the verdict on each of its tools.\n" +
+			"Rules name a tool as its server does, without SERVER__.",
 		Example: "  patchbay rules github\n" + `  echo '{"deny": ["delete_*"], "ask": ["@writes"]}' | patchbay rules github --set`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var server string
@@ -57,7 +59,7 @@ func (e *env) rulesCommand() *cobra.Command {
 			return nil
 		},
 	})
-	cmd.Flags().BoolVar(&set, "set", false, `first replace them with the "policy" on stdin; {} removes them`)
+	cmd.Flags().BoolVar(&set, "set", false, "first replace them with the JSON object on stdin; {} removes them")
 	cmd.Flags().BoolVar(&askAgain, "ask-again", false, "first end all that was allowed for an hour on this server")
 	return cmd
 }
@@ -78,7 +80,26 @@ func (e *env) setRules(cmd *cobra.Command, server string) error {
 	if err != nil {
 		return err
 	}
-	return e.edit(cmd, func() error { return e.configFile().SetPolicy(server, rules, "") })
+	before := e.configWarnings()
+	if err := e.edit(cmd, func() error { return e.configFile().SetPolicy(server, rules, "") }); err != nil {
+		return err
+	}
+	for _, warning := range e.configWarnings() {
+		// Lines may have moved, so only the words tell which are new.
+		if !slices.ContainsFunc(before, func(old config.Problem) bool { return old.Message == warning.Message }) {
+			remark(cmd, "Warning: %s", warning.Advice())
+		}
+	}
+	return nil
+}
+
+// configWarnings leaves a file that cannot be read for the edit to report.
+func (e *env) configWarnings() []config.Problem {
+	cfg, err := e.configFile().Load()
+	if err != nil {
+		return nil
+	}
+	return cfg.Warnings
 }
 
 func (e *env) readRules(cmd *cobra.Command, server string) (report rulesReport, _ error) {

@@ -71,7 +71,9 @@ func (e *env) quitCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), quitPatience)
 			defer cancel()
-			if err := e.client.Quit(ctx); err != nil {
+			if err := e.client.Quit(ctx); errors.Is(err, client.ErrNotRunning) {
+				return errors.New("the gateway is not running") // The usual advice is to start it.
+			} else if err != nil {
 				return err
 			}
 			for {

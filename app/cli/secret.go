@@ -20,16 +20,6 @@ func (e *env) secretCommands() []*cobra.Command {
 	return []*cobra.Command{secrets, certs}
 }
 
-// parentCommand fails on a misspelt subcommand, where cobra would print help and succeed.
-func parentCommand(name, short string) *cobra.Command {
-	return &cobra.Command{Use: name + " COMMAND", Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return usageError(cmd, "there is no such command")
-		}
-		return cmd.Help()
-	}}
-}
-
 func (e *env) secretSetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "set NAME", Short: "Store a secret, typed or piped in", ValidArgsFunction: cobra.NoFileCompletions,

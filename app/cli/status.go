@@ -17,9 +17,22 @@ var actionHelp = map[api.Action]string{
 	api.Restart: "Stop a server and start it again",
 }
 
+// gatewayActions are for those who leave the name out, and mean Patchbay itself.
+var gatewayActions = map[api.Action]string{
+	api.Start:   "to start Patchbay itself, run `patchbay`",
+	api.Stop:    "to stop Patchbay itself, run `patchbay quit`",
+	api.Restart: "to restart Patchbay itself, run `patchbay quit` and then `patchbay`",
+}
+
 func (e *env) actCommand(action api.Action) *cobra.Command {
 	return e.reporting(&cobra.Command{
-		Use: string(action) + " NAME", Short: actionHelp[action], Args: takes(1, 1), ValidArgsFunction: e.completeServer,
+		Use: string(action) + " NAME", Short: actionHelp[action], ValidArgsFunction: e.completeServer,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageError(cmd, "name a server; "+gatewayActions[action])
+			}
+			return takes(1, 1)(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			server, err := e.client.Act(cmd.Context(), args[0], action)
 			if err != nil {
@@ -65,16 +78,27 @@ func pick(status api.Status, name string) (api.Server, error) {
 	return status.Servers[i], nil
 }
 
-func printStatus(cmd *cobra.Command, status api.Status) {
-	say(cmd, "Endpoint  %s\nConfig    %s\n", status.Endpoint, status.ConfigPath)
-	rows := [][]string{{"SERVER", "STATE"}}
-	var notes []string
+// gatewayNotes are those that belong to no one server.
+func gatewayNotes(status api.Status) (notes []string) {
 	if status.ConfigError != "" {
-		notes = append(notes, "Error: "+status.ConfigError)
+		notes = append(notes, "Error: "+status.ConfigError, "No change to the file applies until that is mended.")
+	}
+	if n := len(status.Approvals); n > 0 {
+		notes = append(notes, "Waiting for you: "+api.Count(n, "call")+". See `patchbay approvals`.")
+	}
+	if n := len(status.Questions); n > 0 {
+		notes = append(notes, "Waiting for you: "+api.Count(n, "question")+". See `patchbay questions`.")
 	}
 	for _, warning := range status.Warnings {
 		notes = append(notes, "Warning: "+warning)
 	}
+	return notes
+}
+
+func printStatus(cmd *cobra.Command, status api.Status) {
+	say(cmd, "Endpoint  %s\nConfig    %s\n", status.Endpoint, status.ConfigPath)
+	rows := [][]string{{"SERVER", "STATE"}}
+	notes := gatewayNotes(status)
 	for _, s := range status.Servers {
 		rows = append(rows, []string{s.Name, s.Summary() + standing(status, s)})
 		for _, instance := range s.Instances {

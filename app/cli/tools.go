@@ -2,17 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"patchbay/core/api"
-	"patchbay/core/api/client"
 	"patchbay/core/wire"
 )
 
@@ -25,16 +19,20 @@ func (e *env) toolsCommand() *cobra.Command {
 	var all bool
 	var enable, disable []string
 	cmd := e.reporting(&cobra.Command{
-		Use: "tools [NAME]", Short: "List the tools of one server, or of all; switch tools on or off", Args: takes(0, 1),
-		Example:           "  patchbay tools files --all\n  patchbay tools files --disable write_file --disable move_file",
-		ValidArgsFunction: e.completeServer,
+		Use: "tools [NAME [TOOL]]", Short: "List tools, show one's arguments, or switch tools on or off", Args: takes(0, 2),
+		Example:           "  patchbay tools files --all\n  patchbay tools files list_directory\n  patchbay tools files --disable write_file --disable move_file",
+		ValidArgsFunction: e.completeTool,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			server, switching := strings.Join(args, ""), len(enable)+len(disable) > 0
 			switch {
+			case len(args) == 2 && (all || switching):
+				return usageError(cmd, "give a TOOL or flags, not both")
+			case len(args) == 2:
+				return e.printTool(cmd, args[0], args[1])
 			case !all && !switching:
 				return e.printTools(cmd, server)
 			case server == "":
-				return usageError(cmd, "name the server")
+				return usageError(cmd, "name the server first, and then its tools by their own names")
 			}
 			if err := e.switchTools(cmd, server, false, disable); err != nil {
 				return err
@@ -94,146 +92,4 @@ func (e *env) checkServer(ctx context.Context, name string) error {
 		return fmt.Errorf("%q is switched off; `patchbay enable` switches it on", name)
 	}
 	return err
-}
-
-func (e *env) callCommand() *cobra.Command {
-	return e.reporting(&cobra.Command{
-		Use: "call NAME TOOL [JSON | - | KEY=VALUE...]", Short: "Call a tool, as an editor would", Args: takes(1, -1),
-		Long: "Call a tool and print its result. NAME TOOL may also be one word, as `patchbay tools`\n" +
-			"lists it. The arguments are a JSON object, - to read one from stdin, or KEY=VALUE\n" +
-			"pairs, which are typed by the tool's schema. A tool's own error exits with 1.",
-		Example:           "  patchbay call files list_directory path=~/src\n  patchbay call files__read_text_file '{\"path\": \"notes.md\"}'",
-		ValidArgsFunction: e.completeCall,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			server, tool, rest := splitCall(args)
-			if server == "" && !strings.Contains(tool, "__") {
-				return usageError(cmd, "name a server and one of its tools")
-			}
-			if err := e.checkServer(cmd.Context(), server); err != nil {
-				return err
-			}
-			arguments, err := e.readArguments(cmd, server, tool, rest)
-			if err != nil {
-				return err
-			}
-			folder, _ := os.Getwd() // A folder that has been removed is no project.
-			result, err := e.client.Call(client.InProject(cmd.Context(), folder), server, tool, json.RawMessage(arguments))
-			if err != nil {
-				return err
-			}
-			return e.printResult(cmd, wire.Value(result))
-		},
-	})
-}
-
-func splitCall(args []string) (server, tool string, rest []string) {
-	if len(args) == 1 || args[1] == "-" || strings.ContainsAny(args[1], "{=") {
-		return "", args[0], args[1:]
-	}
-	return args[0], args[1], args[2:]
-}
-
-func (e *env) completeCall(cmd *cobra.Command, args []string, typed string) (tools []string, _ cobra.ShellCompDirective) {
-	if len(args) != 1 || e.find() != nil {
-		return e.completeServer(cmd, args, typed)
-	}
-	result, _ := e.client.Tools(cmd.Context(), args[0]) // With the gateway down there is nothing to offer.
-	for tool := range wire.Value(result).Get("tools").Elements() {
-		tools = append(tools, api.PrintableLine(tool.Get("name").Text()))
-	}
-	return tools, cobra.ShellCompDirectiveNoFileComp
-}
-
-func (e *env) readArguments(cmd *cobra.Command, server, tool string, words []string) (wire.Value, error) {
-	switch {
-	case len(words) == 0:
-		return wire.EmptyObject, nil
-	case len(words) == 1 && words[0] == "-":
-		text, err := readInput(cmd, wire.MaxMessage+1)
-		if err != nil {
-			return nil, err
-		}
-		return parseArguments(text)
-	case len(words) == 1 && strings.HasPrefix(strings.TrimSpace(words[0]), "{"):
-		return parseArguments([]byte(words[0]))
-	}
-	listed, err := e.client.Tools(cmd.Context(), server)
-	if err != nil {
-		return nil, err
-	}
-	var properties, arguments wire.Value
-	for definition := range wire.Value(listed).Get("tools").Elements() {
-		if definition.Get("name").Is(tool) {
-			properties = definition.Get("inputSchema", "properties")
-		}
-	}
-	for _, word := range words {
-		key, text, ok := strings.Cut(word, "=")
-		if !ok {
-			return nil, usageError(cmd, "give the arguments as one JSON object, or each as KEY=VALUE")
-		}
-		arguments = arguments.With(key, typed(text, properties.Get(key)))
-	}
-	return arguments, nil
-}
-
-func parseArguments(text []byte) (wire.Value, error) {
-	if len(text) > wire.MaxMessage {
-		return nil, wire.ErrTooLarge
-	}
-	arguments, err := wire.Check(wire.Trim(text))
-	if err == nil && !arguments.IsObject() {
-		err = errors.New("it is another kind of value")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the arguments are not a JSON object: %w", err)
-	}
-	return arguments, nil
-}
-
-// typed reads text as JSON, unless it is not that or the schema allows a string.
-func typed(text string, schema wire.Value) wire.Value {
-	value, err := wire.Check([]byte(text))
-	if err != nil || allowsString(schema) {
-		return wire.String(text)
-	}
-	return value
-}
-
-func allowsString(schema wire.Value) bool {
-	choices := slices.AppendSeq(slices.Collect(schema.Get("anyOf").Elements()), schema.Get("oneOf").Elements())
-	return strings.Contains(string(schema.Get("type")), `"string"`) || slices.ContainsFunc(choices, allowsString)
-}
-
-func (e *env) printResult(cmd *cobra.Command, result wire.Value) error {
-	var parts []string
-	for block := range result.Get("content").Elements() {
-		parts = append(parts, describeBlock(block))
-	}
-	if parts == nil && result.Get("structuredContent") != nil {
-		parts = append(parts, string(result.Get("structuredContent")))
-	}
-	text := strings.TrimSuffix(strings.Join(parts, "\n"), "\n")
-	if e.json {
-		if err := printJSON(cmd, json.RawMessage(result)); err != nil {
-			return err
-		}
-	}
-	if result.Get("isError").IsTrue() {
-		return errors.New("the tool failed: " + text)
-	}
-	if !e.json {
-		say(cmd, "%s", text)
-	}
-	return nil
-}
-
-func describeBlock(block wire.Value) string {
-	for _, text := range []wire.Value{block.Get("text"), block.Get("resource", "text")} {
-		if text.IsString() {
-			return text.Text()
-		}
-	}
-	facts := []string{block.Get("type").Text(), block.Get("mimeType").Text(), block.Get("uri").Text(), block.Get("resource", "uri").Text()}
-	return "[" + strings.Join(strings.Fields(strings.Join(facts, " ")), " ") + "; --json shows it whole]"
 }

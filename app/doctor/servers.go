@@ -79,7 +79,7 @@ func (e *examination) judgeServer(subject, program string, err error, live api.S
 	case err != nil:
 		e.find(subject, Fault, err.Error(), "")
 	case live.Error != "":
-		e.find(subject, Fault, live.Error, live.Hint+" Then run `patchbay start`.")
+		e.find(subject, Fault, live.Error, live.Hint+" Then run `patchbay start NAME`.")
 	default:
 		e.find(subject, OK, program, "")
 	}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/config"
+	"patchbay/core/lazy"
+	"patchbay/core/redact"
+)
+
+var (
+	assignment = lazy.Pattern(`^\w+=`)
+	// bareAddress is a host with a port, or a dotted one with a path.
+	bareAddress = lazy.Pattern(`^([\w.-]+:\d+(/|$)|[\w-]+(\.[\w-]+)+/)`)
+	// reference is one that the config expands, whose value is kept elsewhere.
+	reference = lazy.Pattern(`\$\{[^}]*\}`)
+)
+
+// mistakenCommand says what a word in the command's place must have been meant
+// for, or "". It never quotes the word, which may hold a key.
+func mistakenCommand(word string) string {
+	if _, err := os.Stat(word); err == nil {
+		return ""
+	}
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(word), "{"):
+		return "that is JSON; save it in a file, and run `patchbay import FILE`"
+	case assignment.MatchString(word):
+		return "give each variable as --env NAME=VALUE, and then -- and the command"
+	case bareAddress.MatchString(word):
+		return "a URL begins with https:// or http://; if that is a command, put -- before it"
+	}
+	return ""
+}
+
+// remarkOnCommand only warns, since the gateway looks in more places than this process does.
+func remarkOnCommand(cmd *cobra.Command, entry config.Entry) {
+	_, hasOwnPath := entry.Env["PATH"]
+	if entry.Command == "" || hasOwnPath || filepath.Base(entry.Command) != entry.Command || strings.Contains(entry.Command, "${") {
+		return
+	}
+	switch _, err := exec.LookPath(entry.Command); {
+	case err == nil:
+	case assignment.MatchString(entry.Command):
+		remark(cmd, "Warning: a variable is taken for its command, since no shell runs it. Remove it, and add it again with --env NAME=VALUE.")
+	case strings.Contains(entry.Command, " "):
+		remark(cmd, "Warning: its whole command line is taken for a program's name. Remove it, and add it again without the quotes.")
+	default:
+		remark(cmd, "Warning: its command is not on this terminal's PATH. `patchbay doctor` shows whether Patchbay finds it.")
+	}
+}
+
+func remarkOnPlainSecrets(cmd *cobra.Command, entry config.Entry) {
+	var plain []string
+	for _, values := range []map[string]string{entry.Env, entry.Headers} {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if !reference.MatchString(values[name]) && len(redact.Locate(name, values[name])) > 0 {
+				plain = append(plain, name)
+			}
+		}
+	}
+	if len(plain) > 0 {
+		remark(cmd, "Note: the config now holds %s as plain text. Store a key with `patchbay secret set NAME`, and write ${secret:NAME} in its place.",
+			strings.Join(plain, ", "))
+	}
+}
+
+func (e *env) remarkOnEntry(cmd *cobra.Command, name string) {
+	cfg, err := e.configFile().Load()
+	if err != nil {
+		return
+	}
+	for _, s := range cfg.Servers {
+		if s.Name == name && s.Problem != nil {
+			remark(cmd, "It cannot start: %s", s.Problem.Advice())
+		} else if s.Name == name {
+			for _, warning := range s.Warnings {
+				remark(cmd, "Warning: %s", warning.Advice())
+			}
+		}
+	}
+}

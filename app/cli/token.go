@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"patchbay/core/api"
+	"patchbay/core/trust"
+)
+
+func (e *env) tokenCommand() *cobra.Command {
+	var revoke bool
+	cmd := e.reporting(&cobra.Command{
+		Use: "token [CLIENT]", Short: "Print a client's token, making one if it has none; list the clients", Args: takes(0, 1),
+		Long: "Print the token with which a client, usually one editor, opens /mcp. The client is\n" +
+			"made if it is new. It sends the token as the header \"Authorization: Bearer TOKEN\".\n" +
+			"With no CLIENT, list the clients that have a token.",
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			clients := trust.Open(e.home.Trust())
+			switch {
+			case len(args) == 0 && revoke:
+				return usageError(cmd, "name the client")
+			case len(args) == 0:
+				return e.listClients(cmd, clients)
+			case revoke:
+				return e.revokeToken(cmd, clients, args[0])
+			}
+			return e.printToken(cmd, clients, args[0])
+		},
+	})
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "end the client's token and its sessions")
+	return cmd
+}
+
+func (e *env) listClients(cmd *cobra.Command, clients *trust.File) error {
+	names, err := clients.Names()
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, struct {
+			Clients []string `json:"clients"`
+		}{append([]string{}, names...)})
+	case len(names) == 0:
+		remark(cmd, "No client has a token yet. `patchbay connect EDITOR` or `patchbay token CLIENT` makes one.")
+	}
+	for _, name := range names {
+		say(cmd, "%s", api.PrintableLine(name))
+	}
+	return nil
+}
+
+func (e *env) printToken(cmd *cobra.Command, clients *trust.File, name string) error {
+	before, _ := clients.Names() // Token meets the same error.
+	token := api.Token{Client: name}
+	err := e.edit(cmd, func() (err error) {
+		token.Token, err = clients.Token(name)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case e.json:
+		return printJSON(cmd, token)
+	}
+	say(cmd, "%s", token.Token)
+	// A slip of the hand has otherwise made a key that nobody knows of.
+	if isInteractive(cmd) && !slices.Contains(before, name) {
+		remark(cmd, "%s is a new client. `patchbay token` lists them all, and --revoke ends one.", name)
+	}
+	return nil
+}
+
+func (e *env) revokeToken(cmd *cobra.Command, clients *trust.File, name string) error {
+	if err := e.edit(cmd, func() error { return clients.Revoke(name) }); err != nil {
+		return err
+	}
+	if e.json {
+		return printJSON(cmd, api.Token{Client: name})
+	}
+	say(cmd, "Revoked the token of %s.", name)
+	return nil
+}
