@@ -55,8 +55,10 @@ func showProgress(cmd *cobra.Command) func(api.Progress) {
 	if !isInteractive(cmd) {
 		return nil
 	}
+	var last string
 	return func(progress api.Progress) {
-		if progress.Message != "" {
+		if progress.Message != "" && progress.Message != last {
+			last = progress.Message
 			remark(cmd, "%s", api.PrintableLine(progress.Message))
 		}
 	}

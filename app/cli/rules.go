@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -80,26 +79,17 @@ func (e *env) setRules(cmd *cobra.Command, server string) error {
 	if err != nil {
 		return err
 	}
-	before := e.configWarnings()
 	if err := e.edit(cmd, func() error { return e.configFile().SetPolicy(server, rules, "") }); err != nil {
 		return err
 	}
-	for _, warning := range e.configWarnings() {
-		// Lines may have moved, so only the words tell which are new.
-		if !slices.ContainsFunc(before, func(old config.Problem) bool { return old.Message == warning.Message }) {
-			remark(cmd, "Warning: %s", warning.Advice())
-		}
-	}
-	return nil
-}
-
-// configWarnings leaves a file that cannot be read for the edit to report.
-func (e *env) configWarnings() []config.Problem {
 	cfg, err := e.configFile().Load()
 	if err != nil {
-		return nil
+		return err
 	}
-	return cfg.Warnings
+	for _, warning := range cfg.Warnings {
+		remark(cmd, "Warning: %s", warning.Advice())
+	}
+	return nil
 }
 
 func (e *env) readRules(cmd *cobra.Command, server string) (report rulesReport, _ error) {

@@ -24,6 +24,9 @@ func (e *env) stdioCommand() *cobra.Command {
 			"ends with its editor. `patchbay connect` writes this command into an editor's config.",
 		Args: takes(0, 1), ValidArgsFunction: e.completeServer,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if isInteractive(cmd) {
+				remark(cmd, "This is for an editor to run, and now waits for MCP messages. Ctrl+C ends it.")
+			}
 			// An editor that has stopped reading must not keep the session from being ended.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			ctx, cancel := platform.WithParent(cmd.Context())
