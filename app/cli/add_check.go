@@ -26,6 +26,9 @@ var (
 // mistakenCommand says what a word in the command's place must have been meant
 // for, or "". It never quotes the word, which may hold a key.
 func mistakenCommand(word string) string {
+	if slices.Contains([]string{".mcpb", ".dxt"}, strings.ToLower(filepath.Ext(word))) {
+		return "that is a bundle; add it with `patchbay install FILE`"
+	}
 	if _, err := os.Stat(word); err == nil {
 		return ""
 	}
