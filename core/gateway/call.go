@@ -72,6 +72,9 @@ func (x *exchange) aim(kind server.Kind, path ...string) (to target, definition 
 	if err != nil {
 		return to, nil, err
 	}
+	if group := x.groupHiding(kind, name); group != nil {
+		return to, nil, switchedOff(group, name)
+	}
 	found := x.lookUp(kind, name)
 	if found == nil {
 		if err := x.refuseUnsought(kind, name); err != nil {

@@ -38,6 +38,17 @@ func (t *target) front() *server.Server {
 	return t.server
 }
 
+// groupHiding returns the group whose filter hides a tool from a call made directly to its member, or nil.
+func (x *exchange) groupHiding(kind server.Kind, name string) *server.Server {
+	if kind != server.Tools || x.server == nil {
+		return nil
+	}
+	if front := x.server.Front(); front != x.server && front.Hides(name) {
+		return front
+	}
+	return nil
+}
+
 // relayToGroup offers a request to one member after another, until it has been sent.
 func (x *exchange) relayToGroup(to target) (wire.Frame, error) {
 	need := x.need(to)

@@ -88,7 +88,10 @@ func TestEditorsGetTheGroupAndOnlyThePersonItsMembers(t *testing.T) {
 		e.path = "/mcp/a"
 		e.call("x").wantStatus(http.StatusNotFound)
 		e.client = api.PersonClient
-		r.served(e.call("x"), "a")
+		r.served(e.call("t"), "a")
+		for _, hidden := range []string{"x", "X"} {
+			e.call(hidden).wantError(mcp.INVALID_PARAMS, "switched off")
+		}
 	})
 }
 
