@@ -1,20 +1,26 @@
 package api
 
-// Preparation is what is being done to a container's image before it can start.
+// Preparation is what a container's start is waiting for.
 type Preparation string
 
 // The preparations.
 const (
 	Pulling  Preparation = "pulling"
 	Building Preparation = "building"
+	// AwaitingEngine is for an engine that is slow to answer.
+	AwaitingEngine Preparation = "waiting"
 )
 
 // Words says it to the person.
 func (p Preparation) Words() string {
-	if p == Building {
+	switch p {
+	case Building:
 		return "Building its image…"
+	case AwaitingEngine:
+		return "Waiting for its container engine…"
+	default:
+		return "Pulling its image…"
 	}
-	return "Pulling its image…"
 }
 
 // EntryContainer is the part of an Entry that runs in a container. It has an Image or a Build.

@@ -110,18 +110,18 @@ func (l runLine) engine(ctx context.Context, environment *platform.Environment, 
 
 // Adopt labels the container of a command for which IsRun holds, and changes nothing else about it.
 // An *Error means that the client behind its shell was not found.
-func (r *Runner) Adopt(ctx context.Context, command platform.Command) (*Run, error) {
+func (r *Runner) Adopt(ctx context.Context, command platform.Command, progress Progress) (*Run, error) {
 	line, _ := readRunLine(command.Name, command.Args)
 	engine, err := line.engine(ctx, r.Environment, command)
 	if err != nil {
 		return nil, err
 	}
 	// A container that was left may hold its name or its port. If the engine is down, the command says so itself.
-	_ = r.sweep(ctx, engine)
+	_ = r.sweep(ctx, engine, progress)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	run := r.begin(engine, command.Server)
+	run := r.begin(engine, command.Server, progress)
 	run.Command = command
 	run.Command.Args = line.with(command.Args, run.labels())
 	run.Command.KeepDetached = true // As for every client.

@@ -15,9 +15,12 @@ import (
 	"patchbay/platform"
 )
 
+// answerPatience bounds a question to an engine, which may first have to wake its machine.
+var answerPatience = 30 * time.Second
+
+var errNoAnswer = errors.New("no answer")
+
 const (
-	// answerPatience bounds a question to an engine, which may first have to wake its machine.
-	answerPatience = 30 * time.Second
 	// drainPatience is how long output is still read once the client has exited, as a helper of its may hold the pipes.
 	drainPatience = 2 * time.Second
 	// windUpPatience is for a client that is cut short.
@@ -33,7 +36,7 @@ func (e Engine) command(args ...string) platform.Command {
 
 // ask returns the lines that the client prints.
 func (e Engine) ask(ctx context.Context, args ...string) (lines []string, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, fmt.Errorf("no answer within %v", answerPatience))
+	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, fmt.Errorf("%w within %v", errNoAnswer, answerPatience))
 	defer cancel()
 	err = execute(ctx, e.command(args...), func(line string) { lines = append(lines, line) }, func(string) {})
 	return lines, err

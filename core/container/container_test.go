@@ -196,7 +196,7 @@ func TestTheRecordNamesAnEngineOnlyWhileItMayHaveContainers(t *testing.T) {
 	}
 	r := newRunner(home)
 	engine := Engine{Program: filepath.Join(home, "absent"), Env: []string{"DOCKER_HOST=unix:///a", "HTTPS_PROXY=http://a:password@b"}}
-	run := r.begin(engine, "s")
+	run := r.begin(engine, "s", new(witness).progress())
 	if noted := readRecord(home).Engines; len(noted) != 1 || fmt.Sprint(noted[0].Settings) != "map[DOCKER_HOST:unix:///a]" {
 		t.Errorf("noted %+v", noted)
 	}

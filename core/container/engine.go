@@ -101,6 +101,9 @@ var accessDenied = lazy.Pattern(`(?i)permission denied|access is denied`)
 
 func (e Engine) unreachable(cause error) *Error {
 	detail := fmt.Sprintf(" (%v)", cause)
+	if errors.Is(cause, errNoAnswer) {
+		return &Error{Message: e.Title() + " does not answer", Hint: "Restart it, unless it is still starting." + detail, Passing: true}
+	}
 	if e.Runtime == config.RuntimeDocker && accessDenied.MatchString(cause.Error()) {
 		return &Error{Message: "Docker does not let you in", Hint: "Join the group that may use Docker and log in again, or use Podman." + detail}
 	}

@@ -101,7 +101,7 @@ func (r *Runner) takeTurn(ctx context.Context, image string, request Request) (e
 	r.mu.Unlock()
 	if len(turn) > 0 {
 		request.Preparing(api.Building)
-		defer request.Preparing("")
+		defer request.end()
 	}
 	select {
 	case turn <- struct{}{}:
@@ -112,9 +112,8 @@ func (r *Runner) takeTurn(ctx context.Context, image string, request Request) (e
 }
 
 func (r *Runner) prepare(ctx context.Context, engine Engine, request Request, step api.Preparation, args ...string) error {
-	request.Preparing(step)
-	defer request.Preparing("")
-	request.Output(step.Words())
+	request.begin(step)
+	defer request.end()
 	ctx, cancel := context.WithTimeoutCause(ctx, preparePatience, errors.New("it took more than an hour"))
 	defer cancel()
 	command := engine.command(args...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +20,10 @@ const (
 	serverLabel = "patchbay.server"
 )
 
-const (
-	removePatience = 20 * time.Second
-	// removePause is for an engine that is itself removing the container.
-	removePause = 200 * time.Millisecond
-)
+var removePatience = 20 * time.Second
+
+// removePause is for an engine that is itself removing the container.
+const removePause = 200 * time.Millisecond
 
 // listed is a container, with its labels in the engine's own notation.
 type listed struct{ id, labels string }
@@ -53,6 +53,8 @@ func (e Engine) list(ctx context.Context, label string) ([]listed, error) {
 
 // remove returns once the engine has no container with the label, but for those to spare.
 func (e Engine) remove(ctx context.Context, label string, spare func(listed) bool) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, removePatience, fmt.Errorf("%s did not remove it within %v", e.Title(), removePatience))
+	defer cancel()
 	for tried := false; ; tried = true {
 		found, err := e.list(ctx, label)
 		if err != nil {
@@ -84,9 +86,7 @@ type removal struct {
 }
 
 func (r removal) do() error {
-	ctx, cancel := context.WithTimeout(context.Background(), removePatience)
-	defer cancel()
-	return r.Engine.remove(ctx, runLabel+"="+r.Run, func(listed) bool { return false })
+	return r.Engine.remove(context.Background(), runLabel+"="+r.Run, func(listed) bool { return false })
 }
 
 // RemoveOrphan is the watchdog's part. It takes a note that a Runner left with the Supervisor.

@@ -92,16 +92,17 @@ type Run struct {
 	// Command is the client that makes the container and carries its streams.
 	Command platform.Command
 
-	runner  *Runner
-	removal removal
-	server  string
+	runner   *Runner
+	removal  removal
+	server   string
+	progress Progress
 	// spoke shows that the engine is through with making the container.
 	spoke atomic.Bool
 }
 
 // begin has the record and the watchdog know of a container before it exists.
-func (r *Runner) begin(engine Engine, server string) *Run {
-	run := &Run{runner: r, server: server, removal: removal{Engine: engine, Run: strings.ToLower(rand.Text())}}
+func (r *Runner) begin(engine Engine, server string, progress Progress) *Run {
+	run := &Run{runner: r, server: server, progress: progress, removal: removal{Engine: engine, Run: strings.ToLower(rand.Text())}}
 	note, _ := json.Marshal(run.removal) // Texts always encode.
 	r.Supervisor.Entrust(run.removal.Run, note)
 	r.mu.Lock()
@@ -135,7 +136,7 @@ func (run *Run) closeHandout() {
 // What it fails to remove, or what the engine makes only afterwards, is swept later.
 func (run *Run) Remove() error {
 	run.closeHandout()
-	r, err := run.runner, run.removal.do()
+	r, err := run.runner, run.progress.awaitEngine(run.removal.do)
 	r.Supervisor.Settle(run.removal.Run)
 	r.mu.Lock()
 	delete(r.live, run.removal.Run)

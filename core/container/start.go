@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/lazy"
 	"patchbay/platform"
@@ -21,9 +20,7 @@ type Request struct {
 	Server string
 	// Launch is resolved, and has a Container.
 	Launch config.Launch
-	// Preparing hears of a pull or a build, and with "" of its end. Output gets its lines, from several goroutines.
-	Preparing func(api.Preparation)
-	Output    func(line string)
+	Progress
 }
 
 // Check is Prepare up to the point of changing anything. An error is an *Error.
@@ -45,7 +42,7 @@ func faultFirst(launch config.Launch, noEngine error) error {
 // Prepare gets the image, and returns the container to start. An error is an *Error, unless it is the system's.
 func (r *Runner) Prepare(ctx context.Context, request Request) (*Run, error) {
 	launch := request.Launch
-	engine, err := find(ctx, r.Environment, *launch.Container, func(e Engine) error { return r.sweep(ctx, e) })
+	engine, err := find(ctx, r.Environment, *launch.Container, func(e Engine) error { return r.sweep(ctx, e, request.Progress) })
 	if err != nil {
 		return nil, faultFirst(launch, err)
 	}
@@ -64,7 +61,7 @@ func (r *Runner) Prepare(ctx context.Context, request Request) (*Run, error) {
 		}
 		p.flags = append(p.flags, "--env-file="+handout.Path())
 	}
-	run := r.begin(engine, request.Server)
+	run := r.begin(engine, request.Server, request.Progress)
 	const enoughOfRun = 10
 	name := "--name=patchbay-" + slug(request.Server) + "-" + run.removal.Run[:enoughOfRun]
 	run.Command = engine.command(slices.Concat([]string{"run", name}, run.labels(), p.flags, []string{"--", image}, p.args)...)

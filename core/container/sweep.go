@@ -76,20 +76,20 @@ func (r *Runner) sweepAt(ctx context.Context, a address) error {
 }
 
 // sweep comes before a start, and fails only if the engine does not answer.
-func (r *Runner) sweep(ctx context.Context, engine Engine) error {
-	found, err := engine.list(ctx, r.label())
-	if err == nil && r.removeStrays(ctx, engine, found) != nil {
-		r.suspect(engine.address())
-	}
-	return err
+func (r *Runner) sweep(ctx context.Context, engine Engine, progress Progress) error {
+	return progress.awaitEngine(func() error {
+		found, err := engine.list(ctx, r.label())
+		if err == nil && r.removeStrays(ctx, engine, found) != nil {
+			r.suspect(engine.address())
+		}
+		return err
+	})
 }
 
 // removeStrays removes those of this home's containers that no run owns.
 func (r *Runner) removeStrays(ctx context.Context, engine Engine, found []listed) error {
 	if left := len(slices.DeleteFunc(found, r.isLive)); left > 0 {
 		r.Log.Warn("found containers that an earlier run left behind", "engine", engine.Program, "count", left)
-		ctx, cancel := context.WithTimeout(ctx, removePatience)
-		defer cancel()
 		if err := engine.remove(ctx, r.label(), r.isLive); err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 	"patchbay/platform"
 )
 
-// preparingKey holds, in the context of a launch, the func that shows a pull or a build in the status.
+// preparingKey holds, in the context of a launch, the func that shows in the status what a start waits for.
 type preparingKey struct{}
 
 func (r *run) launchContext() context.Context {
@@ -22,10 +22,18 @@ func (r *run) launchContext() context.Context {
 		in := r.instance
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		if r.preparing = step; in.run == r {
+		if in.preparing = step; in.run != nil {
 			in.publishLocked()
 		}
 	})
+}
+
+func progress(ctx context.Context, log upstream.Logger) container.Progress {
+	preparing, watched := ctx.Value(preparingKey{}).(func(api.Preparation))
+	if !watched {
+		preparing = func(api.Preparation) {}
+	}
+	return container.Progress{Preparing: preparing, Output: func(line string) { log(upstream.FromPatchbay, line) }}
 }
 
 func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server, log upstream.Logger) (Launched, error) {
@@ -36,13 +44,7 @@ func (l ProcessLauncher) launchContainer(ctx context.Context, cfg config.Server,
 	if err != nil {
 		return Launched{}, err
 	}
-	preparing, watched := ctx.Value(preparingKey{}).(func(api.Preparation))
-	if !watched {
-		preparing = func(api.Preparation) {}
-	}
-	run, err := l.Containers.Prepare(ctx, container.Request{
-		Server: cfg.Name, Launch: launch, Preparing: preparing, Output: func(line string) { log(upstream.FromPatchbay, line) },
-	})
+	run, err := l.Containers.Prepare(ctx, container.Request{Server: cfg.Name, Launch: launch, Progress: progress(ctx, log)})
 	if err != nil {
 		return Launched{}, l.containerFailure(ctx, err)
 	}
@@ -87,7 +89,7 @@ func (l ProcessLauncher) spawn(ctx context.Context, command platform.Command, lo
 	if l.Containers == nil || !container.IsRun(command.Name, command.Args) {
 		return upstream.Spawn(command, log)
 	}
-	run, err := l.Containers.Adopt(ctx, command)
+	run, err := l.Containers.Adopt(ctx, command, progress(ctx, log))
 	if _, noClient := errors.AsType[*container.Error](err); noClient && ctx.Err() == nil { // Its shell may know of one.
 		log(upstream.FromPatchbay, fmt.Sprintf("Its container will not be removed: %v.", err))
 		return upstream.Spawn(command, log)

@@ -33,6 +33,8 @@ type instance struct {
 	life   life
 	// run is the current start, in the states initializing and ready.
 	run *run
+	// preparing may be an earlier run's, whose container must go before the current one starts.
+	preparing api.Preparation
 	// gone is closed when the latest run's processes have ended.
 	gone  chan struct{}
 	retry *time.Timer

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/upstream"
 	"patchbay/core/wait"
@@ -51,7 +50,6 @@ type run struct {
 
 	// The instance's mutex guards the rest.
 	conn                  *upstream.Conn // set once ready
-	preparing             api.Preparation
 	pid                   int
 	resident              func() uint64
 	warnings              []string

@@ -50,7 +50,7 @@ func (in *instance) describeLocked() api.Server {
 	}
 	if in.run != nil {
 		status.PID, status.Installing = in.run.pid, in.run.installing && l.state == api.Initializing
-		status.Preparing = in.run.preparing
+		status.Preparing = in.preparing
 		status.Warnings = append(status.Warnings, in.run.warnings...)
 	}
 	in.contact.describe(&status, cfg)
