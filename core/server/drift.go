@@ -67,7 +67,7 @@ func (s *Server) admitTools(r *run, tools *List) bool {
 		return false
 	}
 	cfg := s.Config()
-	err := s.set.options.Pins.Check(cfg, tools.Result)
+	err := s.checkTools(cfg, tools.Result, r)
 	if s.followPins(); s.drift.Blocks() && err == nil {
 		s.block()
 		return false
@@ -86,6 +86,37 @@ func (s *Server) admitTools(r *run, tools *List) bool {
 		Hint:    "Check that Patchbay can read and write that file, and that the disk is not full.", permanent: true,
 	})
 	return false
+}
+
+// checkTools is called with checking held. Tools that are as pinned clear no
+// warning while an instance other than their lister still runs with changed ones.
+func (s *Server) checkTools(cfg *config.Server, tools wire.Value, lister *run) error {
+	lists := []wire.Value{tools}
+	if s.drift != nil {
+		lists = append(lists, s.toolsBeside(lister)...)
+	}
+	for _, list := range lists {
+		s.admitted = list
+		if err := s.set.options.Pins.Check(cfg, list); err != nil {
+			return err
+		}
+		if drift, _ := s.standing(cfg); drift != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// toolsBeside is called with checking held. It returns the lists that the other runs have given.
+func (s *Server) toolsBeside(r *run) (lists []wire.Value) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for in := range s.instancesLocked {
+		if in.run != nil && in.run != r && in.run.lister.admitted != nil {
+			lists = append(lists, in.run.lister.admitted)
+		}
+	}
+	return lists
 }
 
 // followPins is called with checking held. It publishes a change of the server's standing.
@@ -131,7 +162,7 @@ func (s *Server) rejudge(cfg *config.Server, saved store.Saved) (drift *api.Drif
 	if catalog == nil || catalog.StandIn {
 		return drift, false
 	}
-	if err := s.set.options.Pins.Check(cfg, catalog.List(Tools).Result); err != nil {
+	if err := s.checkTools(cfg, catalog.List(Tools).Result, nil); err != nil {
 		s.log.note("Its tools could not be checked and pinned: %v.", err)
 	}
 	drift, _ = s.standing(cfg)

@@ -215,7 +215,7 @@ func (l *lister) adopt(conn *upstream.Conn, kind Kind, list *List, announced boo
 		if !server.admitTools(l.run, list) {
 			return
 		}
-		l.admitted, server.admitted = list.Result, list.Result
+		l.admitted = list.Result
 	}
 	old, catalog := server.catalog.Load(), &Catalog{Hello: conn.Hello()}
 	for _, each := range Kinds {
