@@ -80,7 +80,7 @@ type Server struct {
 	Reason  Reason `json:"reason"`
 	// Installing marks a start that may first have to download the server.
 	Installing bool `json:"installing,omitempty"`
-	// Preparing is set while a start waits for its container's image.
+	// Preparing is set while a start waits for its container's image or engine.
 	Preparing Preparation `json:"preparing,omitempty"`
 	// Error is the latest failure, in one line, and Hint what to do about it.
 	Error string `json:"error"`
