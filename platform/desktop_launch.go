@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -15,12 +16,23 @@ const (
 	launchPatience = 1500 * time.Millisecond
 	// maxComplaint bounds what is quoted of a window that failed.
 	maxComplaint = 600
+	// maxWindowOutput is the size from which the next window starts the file afresh.
+	maxWindowOutput = 1 << 20
 )
+
+// WindowLaunch is how the settings window is started.
+type WindowLaunch struct {
+	Args []string
+	// Output is the file that keeps what windows print. A pipe would break when this process exits first.
+	Output string
+	// Failed, if set, hears of a window that ends badly after it has opened.
+	Failed func(error)
+}
 
 // OpenWindow starts the settings window, which may outlive this process. It
 // returns once the window has survived its start, or has handed over to one
 // that was already open.
-func OpenWindow(args ...string) error {
+func OpenWindow(launch WindowLaunch) error {
 	if err := CheckDisplay(); err != nil {
 		return fmt.Errorf("cannot open the window: %w; `patchbay status` shows the same in a terminal", err)
 	}
@@ -28,37 +40,74 @@ func OpenWindow(args ...string) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the window: %s is not installed; put it beside patchbay or on the PATH", windowProgram)
 	}
-	// A file, because a pipe would break when this process exits first.
-	stderr, err := os.CreateTemp("", "patchbay-window-*.log")
+	return launch.start(path, time.After(launchPatience))
+}
+
+func (l WindowLaunch) start(program string, opened <-chan time.Time) error {
+	output, earlier, err := l.openOutput()
 	if err != nil {
 		return fmt.Errorf("cannot open the window: %w", err)
 	}
-	_ = os.Remove(stderr.Name()) // Windows refuses until the file is closed.
-
-	cmd := exec.Command(path, args...)
-	cmd.Stderr = stderr
+	cmd := exec.Command(program, l.Args...)
+	cmd.Stderr = output
 	cmd.SysProcAttr = windowAttributes()
-	ended := make(chan error, 1)
-	go func() { ended <- runWindow(cmd, stderr) }()
+	early, late := make(chan error), make(chan struct{})
+	go func() { // It reaps the window, and so lasts as long as that.
+		end := windowEnd{err: cmd.Run(), file: l.Output}
+		end.printed, _ = io.ReadAll(io.NewSectionReader(output, earlier, maxWindowOutput))
+		_ = output.Close()
+		select {
+		case early <- end.atStart():
+		case <-late:
+			if end.err != nil && l.Failed != nil {
+				l.Failed(end.inUse())
+			}
+		}
+	}()
 	select {
-	case err := <-ended:
+	case err := <-early:
 		return err
-	case <-time.After(launchPatience):
+	case <-opened:
+		close(late)
 		return nil
 	}
 }
 
-// runWindow lasts as long as the window, reaps it and disposes of stderr.
-func runWindow(cmd *exec.Cmd, stderr *os.File) error {
-	defer func() {
-		_ = stderr.Close()
-		_ = os.Remove(stderr.Name())
-	}()
-	err := cmd.Run()
-	if err == nil {
-		return nil
+// openOutput appends, so that opening the window again keeps the trace of its crash.
+func (l WindowLaunch) openOutput() (output *os.File, earlier int64, err error) {
+	flags := os.O_RDWR | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(l.Output); err == nil && info.Size() < maxWindowOutput {
+		earlier = info.Size()
+	} else {
+		flags |= os.O_TRUNC
 	}
-	output, _ := io.ReadAll(io.NewSectionReader(stderr, 0, maxComplaint))
-	complaint := cmp.Or(strings.TrimSpace(string(output)), err.Error())
+	output, err = os.OpenFile(l.Output, flags, 0o600)
+	return output, earlier, err
+}
+
+// windowEnd is how a window's process ended.
+type windowEnd struct {
+	err     error
+	printed []byte
+	file    string
+}
+
+func (e windowEnd) hasTrace() bool { return bytes.Contains(e.printed, []byte("\ngoroutine ")) }
+
+func (e windowEnd) atStart() error {
+	switch {
+	case e.err == nil:
+		return nil
+	case e.hasTrace():
+		return e.inUse()
+	}
+	complaint := cmp.Or(strings.TrimSpace(string(e.printed[:min(len(e.printed), maxComplaint)])), e.err.Error())
 	return fmt.Errorf("cannot open the window, which needs a display and OpenGL (on Debian and Ubuntu, install libgl1): %s", complaint)
+}
+
+func (e windowEnd) inUse() error {
+	if e.hasTrace() {
+		return fmt.Errorf("the window crashed, which stops no server; the trace for a bug report is in %s", e.file)
+	}
+	return fmt.Errorf("the window ended (%w), which stops no server; what it printed is in %s", e.err, e.file)
 }

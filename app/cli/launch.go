@@ -35,7 +35,7 @@ func (e *env) launch(cmd *cobra.Command, _ []string) error {
 	if platform.CheckDisplay() != nil {
 		return nil
 	}
-	return platform.OpenWindow()
+	return platform.OpenWindow(platform.WindowLaunch{Output: e.home.WindowOutput()})
 }
 
 // launchAtLogin has no terminal in which to say why it failed.
@@ -67,18 +67,19 @@ func (e *env) serveDesktop(cmd *cobra.Command, patience time.Duration) error {
 		if errors.Is(noTray, platform.ErrNoTrayHost) {
 			noTray = platform.AwaitTrayHost(ctx, patience)
 		}
+		w := window{e.home, log}
 		var opening sync.WaitGroup
 		defer opening.Wait()
 		if hasDisplay && ctx.Err() == nil && (noTray != nil || firstLaunch && e.hasNoServers(ctx)) {
 			opening.Go(func() {
-				if err := platform.OpenWindow(); err != nil {
+				if err := w.Open(api.Place{}); err != nil {
 					log.Warn(err.Error())
 				}
 			})
 		}
 		// With no host there are still notifications, and the icon appears when one comes.
 		if noTray == nil || errors.Is(noTray, platform.ErrNoTrayHost) {
-			tray.Run(ctx, tray.Options{Name: patchbay.About().Name, Client: e.client, Window: window{e.home}, Started: started, Log: log})
+			tray.Run(ctx, tray.Options{Name: patchbay.About().Name, Client: e.client, Window: w, Started: started, Log: log})
 		}
 		<-ctx.Done()
 	})
@@ -90,9 +91,16 @@ func (e *env) hasNoServers(ctx context.Context) bool {
 }
 
 // window is the patchbay-window of a home.
-type window struct{ home home.Dir }
+type window struct {
+	home home.Dir
+	log  *slog.Logger
+}
 
-func (window) Open(place api.Place) error { return platform.OpenWindow(place.Args()...) }
+func (w window) Open(place api.Place) error {
+	return platform.OpenWindow(platform.WindowLaunch{
+		Args: place.Args(), Output: w.home.WindowOutput(), Failed: func(err error) { w.log.Warn(err.Error()) },
+	})
+}
 
 func (window) Installed() bool {
 	_, err := platform.FindWindowProgram()

@@ -79,3 +79,6 @@ func (d Dir) EnsureAdminToken() (string, error) {
 
 // GatewayOutput is the path of the file that a gateway prints to when it was started in the background.
 func (d Dir) GatewayOutput() string { return d.file("gateway.log") }
+
+// WindowOutput is the path of the file that the window prints to when Patchbay has opened it.
+func (d Dir) WindowOutput() string { return d.file("window.log") }

@@ -1,0 +1,55 @@
+package platform
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// windowFate names, in the environment, how this program is to end in the part of the window.
+const windowFate = "PATCHBAY_TEST_WINDOW_FATE"
+
+func TestAWindowThatFailsIsExplainedAndItsOutputKept(t *testing.T) {
+	switch os.Getenv(windowFate) {
+	case "crash":
+		panic("a fault in a pane")
+	case "complain":
+		fmt.Fprintln(os.Stderr, "no libGL")
+		os.Exit(1)
+	}
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	failed := make(chan error, 1)
+	launch := WindowLaunch{
+		Args: []string{"-test.run=^" + t.Name() + "$"}, Output: filepath.Join(t.TempDir(), "window.log"), Failed: func(err error) { failed <- err },
+	}
+	atOnce := make(chan time.Time)
+	close(atOnce)
+	for _, test := range []struct {
+		fate   string
+		opened chan time.Time
+		want   string
+	}{
+		{"crash", nil, "the window crashed"},
+		{"crash", atOnce, "the window crashed"},
+		{"complain", nil, "install libgl1): no libGL"},
+		{"complain", atOnce, "the window ended (exit status 1)"},
+	} {
+		t.Setenv(windowFate, test.fate)
+		err := launch.start(program, test.opened)
+		if err == nil && test.opened != nil {
+			err = <-failed
+		}
+		if told := fmt.Sprint(err); !strings.Contains(told, test.want) || strings.Contains(told, "goroutine") {
+			t.Errorf("got %q, want %q and no trace", told, test.want)
+		}
+	}
+	if kept, err := os.ReadFile(launch.Output); strings.Count(string(kept), "panic: a fault in a pane") != 2 {
+		t.Errorf("the file lacks the two traces: %s, %v", kept, err)
+	}
+}
