@@ -27,32 +27,25 @@ func confirm(cmd *cobra.Command, question string) (bool, error) {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }
 
-// readAnswer prompts and reads one line. It reads no further, so what is typed ahead is left for the next question.
+// readAnswer prompts and reads one line.
 func readAnswer(cmd *cobra.Command, prompt string) (string, error) {
-	const longest = 8 << 10
 	fmt.Fprint(cmd.ErrOrStderr(), api.Printable(prompt))
-	lines := make(chan string, 1)
-	// A read of standard input cannot be interrupted. It ends with the process.
-	go func() {
-		defer close(lines)
-		var line []byte
-		for next := make([]byte, 1); len(line) < longest; line = append(line, next[0]) {
-			if _, err := io.ReadFull(cmd.InOrStdin(), next); err != nil {
-				return
-			}
-			if next[0] == '\n' {
-				lines <- string(line)
-				return
-			}
-		}
-	}()
-	select {
-	case line, ok := <-lines:
-		if ok {
-			return strings.TrimSpace(line), nil
-		}
-	case <-cmd.Context().Done():
+	line, err := unlessInterrupted(cmd.Context(), func() (string, error) { return readLine(cmd.InOrStdin()) })
+	if err != nil {
+		remark(cmd, "")
+		return "", errNoAnswer
 	}
-	remark(cmd, "")
+	return strings.TrimSpace(line), nil
+}
+
+// readLine reads no further than the line's end, so what is typed ahead is left for the next question.
+func readLine(input io.Reader) (string, error) {
+	const longest = 8 << 10
+	var line []byte
+	for next := make([]byte, 1); len(line) < longest; line = append(line, next[0]) {
+		if _, err := io.ReadFull(input, next); err != nil || next[0] == '\n' {
+			return string(line), err
+		}
+	}
 	return "", errNoAnswer
 }

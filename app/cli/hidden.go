@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,20 +36,7 @@ func readHidden(cmd *cobra.Command, prompt string) (string, error) {
 		}()
 		read = readTyped
 	}
-	var value string
-	done := make(chan error, 1)
-	// A read of standard input cannot be interrupted. It ends with the process.
-	go func() {
-		var err error
-		value, err = read(os.Stdin)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-cmd.Context().Done():
-		return "", context.Cause(cmd.Context())
-	}
+	return unlessInterrupted(cmd.Context(), func() (string, error) { return read(os.Stdin) })
 }
 
 // readPiped drops one line end, and takes the byte order mark and UTF-16 that Windows' tools write.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -8,18 +9,23 @@ import (
 	"patchbay/core/wait"
 )
 
-// readInput reads up to limit bytes of stdin, and gives up at a signal. No read
-// of a terminal can be interrupted everywhere, so that one ends with the program.
-func readInput(cmd *cobra.Command, limit int64) ([]byte, error) {
-	var text []byte
+// unlessInterrupted gives up on a read of stdin at a signal. No read of a
+// terminal can be interrupted everywhere, so that one ends with the program.
+func unlessInterrupted[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
 	var err error
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		text, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), limit))
+		value, err = read()
 	}()
-	if interrupted := wait.For(cmd.Context(), done); interrupted != nil {
-		return nil, interrupted
+	if interrupted := wait.For(ctx, done); interrupted != nil {
+		return none, interrupted
 	}
-	return text, err
+	return value, err
+}
+
+// readInput reads up to limit bytes of stdin.
+func readInput(cmd *cobra.Command, limit int64) ([]byte, error) {
+	return unlessInterrupted(cmd.Context(), func() ([]byte, error) { return io.ReadAll(io.LimitReader(cmd.InOrStdin(), limit)) })
 }
