@@ -105,7 +105,7 @@ func (j job) connect(ctx context.Context, path string, t target, how api.Connect
 	var old difference
 	if j.isOurs(found) {
 		if old = j.compare(j.editor, found, t); old.state == api.EditorConnected {
-			return change, nil
+			return j.finishConnect(path, t, how)
 		}
 	}
 	change.Replaces = found != nil && old.state == ""
@@ -151,6 +151,25 @@ func (j job) writeEntry(ctx context.Context, path string, before content, file *
 	if err := j.write(ctx, path, before, content{edited.Bytes(), true}, taken); err != nil {
 		return err
 	}
+	return j.recordConnect(t, began)
+}
+
+// finishConnect makes up for a crash between the write of our entry and its record.
+func (j job) finishConnect(path string, t target, how api.Connecting) (api.EditorChange, error) {
+	change := j.newChange()
+	_, written := j.record.Files[path]
+	recorded := !j.record.ConnectedAt.IsZero() && (j.editor.Transport() != api.HTTP || j.record.URL == t.url)
+	if !written || recorded {
+		return change, nil
+	}
+	change.Steps = append(change.Steps, fmt.Sprintf("Put on record that %s has the entry %s.", path, EntryName))
+	if how.Preview {
+		return change, nil
+	}
+	return change, j.recordConnect(t, time.Now().UTC())
+}
+
+func (j job) recordConnect(t target, began time.Time) error {
 	j.record.ConnectedAt = began
 	if j.editor.Transport() == api.HTTP {
 		j.record.URL = t.url
