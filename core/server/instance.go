@@ -1,9 +1,6 @@
 package server
 
 import (
-	"cmp"
-	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,11 +8,7 @@ import (
 	"patchbay/core/api"
 	"patchbay/core/config"
 	"patchbay/core/upstream"
-	"patchbay/core/wait"
 )
-
-// givenUpRetry is how often a server with start: always is tried once given up.
-const givenUpRetry = 5 * time.Minute
 
 // instance is one copy of a server through all its starts and stops. Every
 // change of its life happens under mu, and is published before mu is released.
@@ -121,13 +114,6 @@ func (in *instance) endRunLocked(cause error) {
 	}
 }
 
-func (in *instance) cancelRetryLocked() {
-	if in.retry != nil {
-		in.retry.Stop()
-		in.retry = nil
-	}
-}
-
 // up reports false if the run was stopped meanwhile.
 func (in *instance) up(r *run, conn *upstream.Conn) bool {
 	in.mu.Lock()
@@ -149,126 +135,6 @@ func (in *instance) up(r *run, conn *upstream.Conn) bool {
 	return true
 }
 
-// fail records a failure that ends the run.
-func (in *instance) fail(r *run, t trigger, cause error) {
-	failure := r.diagnose(cause)
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	switch {
-	case in.run != r:
-	case t == onStartFailed && r.needsProject(failure):
-		in.log.note("It did not start in an empty folder: %s.", failure.Message)
-		in.server.projectless = failure.Message
-		in.endRunLocked(failure)
-		in.stopLocked(api.WhenIdle)
-	default:
-		in.life.failures++
-		if in.fallLocked(t, failure); failure.reason == api.MalwareBlocked {
-			in.condemnOthersLocked(failure)
-		}
-	}
-}
-
-// stumbleLocked records a failure that the run survives, unless it is one too many.
-func (in *instance) stumbleLocked(r *run, cause error) {
-	if in.run != r {
-		return
-	}
-	if in.life.failures++; in.life.failures < in.server.Config().MaxFailures {
-		in.publishLocked()
-		return
-	}
-	in.fallLocked(onUnhealthy, &Failure{
-		Message: fmt.Sprintf("it failed %d times in a row; the last time, %s", in.life.failures, quotable(in.server.Clean(cause.Error()))),
-		Hint:    cmp.Or(in.server.Advise(cause), "If its calls are just slow, raise its timeout in the config."),
-	})
-}
-
-func (in *instance) succeedLocked(r *run) {
-	if in.run != r {
-		return
-	}
-	if r.lastSuccess = time.Now(); in.life.succeed() {
-		in.publishLocked()
-	}
-}
-
-func (in *instance) fallLocked(t trigger, failure *Failure) {
-	wanted := t != onStartFailed || in.run.why == toRecover || in.server.Catalog() == nil
-	if failure.needsLogin && t == onStartFailed && !in.contact.loggedIn {
-		in.server.forgetCatalogLocked()
-	}
-	in.life.fall(t, failure, time.Now(), 2*rand.Float64()-1)
-	in.log.note("Failed: %s.", failure.Message)
-	in.endRunLocked(failure)
-	if shared := &in.server.shared; shared.life.state == api.Cold && (failure.needsLogin || failure.reason == api.MalwareBlocked) {
-		// That is true of the server, and is remembered after the tenant's instance is forgotten.
-		shared.life.start(time.Now())
-		shared.life.fall(onStartFailed, failure, time.Now(), 0)
-	}
-	if in.scheduleRetryLocked(wanted); in.retry == nil && !in.isShared() {
-		in.expireLocked()
-	}
-	in.publishLocked()
-}
-
-// scheduleRetryLocked leaves alone a lazy server that nobody wants: its next call tries again.
-func (in *instance) scheduleRetryLocked(wanted bool) {
-	in.cancelRetryLocked()
-	delay := time.Until(in.life.retryAt)
-	always := in.server.Config().Always
-	switch hopeless := in.life.reason == api.GivenUp || in.life.failure.permanent; {
-	case in.isBlockedLocked(), in.life.reason == api.LoginRequired, in.life.failure.retryAfter > 0 && !always:
-		return
-	case hopeless && always:
-		delay = givenUpRetry
-	case hopeless || !wanted && !always:
-		return
-	}
-	in.afterLocked(delay, func() { in.startLocked(toRecover) })
-}
-
-// afterLocked plans what becomes of an instance that is down, unless it is started or stopped first.
-func (in *instance) afterLocked(delay time.Duration, doLocked func()) {
-	var timer *time.Timer
-	timer = time.AfterFunc(delay, func() {
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		if in.retry == timer {
-			doLocked()
-		}
-	})
-	in.retry = timer
-}
-
-// retryUnlearned lets a list do for a failed server what a call would, since it has no tool to call.
-func (in *instance) retryUnlearned() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.refusal == nil && in.life.mayRetryUnasked(time.Now()) && in.retry == nil && in.server.Config().Problem == nil &&
-		time.Since(in.life.since) > maxBackoff {
-		in.startLocked(toRecover)
-	}
-}
-
-func (s *Server) wake() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for in := range s.instancesLocked {
-		in.wakeLocked()
-	}
-}
-
-func (in *instance) wakeLocked() {
-	switch {
-	case in.run != nil:
-		in.run.lastSuccess = time.Time{}
-		wait.Wake(in.run.woken)
-	case in.refusal == nil && in.life.mayRetryUnasked(time.Now()) && in.server.Config().Always:
-		in.startLocked(toRecover)
-	}
-}
-
 func (in *instance) current() *run {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -279,8 +145,12 @@ func (in *instance) current() *run {
 func (in *instance) ready() (*run, *upstream.Conn) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.run == nil || in.run.conn == nil {
+	if !in.isReadyLocked() {
 		return nil, nil
 	}
 	return in.run, in.run.conn
 }
+
+func (in *instance) isShared() bool { return in == &in.server.shared }
+
+func (in *instance) isReadyLocked() bool { return in.run != nil && in.run.conn != nil }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"patchbay/core/api"
 	"patchbay/core/config"
@@ -16,12 +15,6 @@ import (
 
 // An isolated server gives each tenant an instance of its own. Its shared
 // instance then takes no calls, and runs only so that the server is learned.
-
-// ErrManyInstances means that a server has as many instances as it may, and all are at work.
-var ErrManyInstances = errors.New("all of its instances are busy")
-
-// failedMemory is how long an instance that is down, and that nothing restarts, is remembered.
-const failedMemory = 15 * time.Minute
 
 // tenant is whose an instance is. The shared one's is zero.
 type tenant struct {
@@ -42,10 +35,6 @@ func tenantOf(isolation config.Isolation, who Identity, folder string) tenant {
 
 // IsIsolated reports whether editors get instances of their own.
 func (s *Server) IsIsolated() bool { return s.Config().Isolation != config.Shared }
-
-func (in *instance) isShared() bool { return in == &in.server.shared }
-
-func (in *instance) isReadyLocked() bool { return in.run != nil && in.run.conn != nil }
 
 // instancesLocked yields the shared instance, and then the tenants'.
 func (s *Server) instancesLocked(yield func(*instance) bool) {
@@ -143,7 +132,7 @@ func (s *Server) instanceForLocked(ctx context.Context, who Identity, workspace 
 			return nil, err
 		}
 		in = s.findOrAddLocked(wanted)
-		in.gone = s.set.allOf(append(freed, in.gone))
+		in.gone = allOf(append(freed, in.gone))
 	}
 	if in.admitLocked(who, workspace); who.Session != "" { // A stateless editor's windows cannot be told apart.
 		s.leaveOtherProjectsLocked(who, folder)
@@ -176,74 +165,6 @@ func (s *Server) findOrAddLocked(wanted tenant) *instance {
 	return in
 }
 
-// makeRoomLocked stops what one more instance displaces, and returns what that must wait for.
-func (s *Server) makeRoomLocked() (freed []chan struct{}, err error) {
-	limit := s.Config().MaxInstances
-	for {
-		counted := slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool { return in.life.state == api.Cold })
-		if len(counted) < limit {
-			break
-		}
-		idle := slices.DeleteFunc(counted, (*instance).isBusyLocked)
-		if len(idle) == 0 {
-			return nil, fmt.Errorf("%w (its maxInstances is %d)", ErrManyInstances, limit)
-		}
-		in := leastMissedLocked(idle)
-		in.log.note("It makes room for another, since maxInstances is %d.", limit)
-		in.stopLocked(api.WhenIdle)
-		freed = append(freed, in.gone)
-	}
-	if s.shared.isReadyLocked() { // It may hold a port or a lock.
-		s.shared.stopLocked(api.WhenIdle)
-	}
-	if s.shared.run == nil {
-		freed = append(freed, s.shared.gone)
-	}
-	return freed, nil
-}
-
-// leastMissedLocked spares the instances of editors that are open, if it can.
-func leastMissedLocked(idle []*instance) *instance {
-	if deserted := slices.DeleteFunc(slices.Clone(idle), (*instance).isAttendedLocked); len(deserted) > 0 {
-		idle = deserted
-	}
-	return slices.MinFunc(idle, func(a, b *instance) int { return a.lastUsedLocked().Compare(b.lastUsedLocked()) })
-}
-
-// isBusyLocked ignores subscriptions that nobody listens to, such as those of an editor that has crashed.
-func (in *instance) isBusyLocked() bool {
-	r := in.run
-	return r != nil && (r.leases > 0 || len(in.topics) > 0 && in.isAttendedLocked() || r.conn != nil && r.conn.HasLiveTask())
-}
-
-// lastUsedLocked is zero for an instance that is not up.
-func (in *instance) lastUsedLocked() time.Time {
-	if in.run == nil {
-		return time.Time{}
-	}
-	return in.run.lastUsed
-}
-
-// forgetSpent drops the instances that are stopped. One is kept while its
-// processes end, so that its tenant's next waits for them, and while it has
-// subscriptions to renew.
-func (s *Server) forgetSpent() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.forgetSpentLocked()
-}
-
-func (s *Server) forgetSpentLocked() {
-	// A new slice, since a caller may be ranging over the old.
-	s.private = slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool {
-		spent := in.life.state == api.Cold && len(in.topics) == 0 && wait.IsOver(in.gone)
-		if spent {
-			in.refusal = ErrStopped
-		}
-		return spent
-	})
-}
-
 // stopAllLocked returns a channel that is closed when all processes are gone.
 func (s *Server) stopAllLocked(reason api.Reason) <-chan struct{} {
 	for in := range s.instancesLocked {
@@ -257,7 +178,7 @@ func (s *Server) goneLocked() <-chan struct{} {
 	for in := range s.instancesLocked {
 		all = append(all, in.gone)
 	}
-	return s.set.allOf(all)
+	return allOf(all)
 }
 
 func (s *Server) refuseLocked(refusal error) {
@@ -267,7 +188,7 @@ func (s *Server) refuseLocked(refusal error) {
 }
 
 // allOf returns a channel that is closed once these, at least one, are.
-func (s *Set) allOf(all []chan struct{}) chan struct{} {
+func allOf(all []chan struct{}) chan struct{} {
 	first := all[0]
 	switch all = slices.DeleteFunc(all, func(each chan struct{}) bool { return wait.IsOver(each) }); len(all) {
 	case 0:
@@ -283,19 +204,4 @@ func (s *Set) allOf(all []chan struct{}) chan struct{} {
 		}
 	}()
 	return done
-}
-
-// condemnOthersLocked spreads a failure that is the package's, not one instance's.
-func (in *instance) condemnOthersLocked(failure *Failure) {
-	for other := range in.server.instancesLocked {
-		if other != in {
-			other.cancelRetryLocked()
-			other.abortLocked(failure)
-		}
-	}
-}
-
-// expireLocked forgets in time a tenant's instance that is down.
-func (in *instance) expireLocked() {
-	in.afterLocked(failedMemory, func() { in.stopLocked(api.WhenIdle) })
 }

@@ -1,0 +1,90 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"patchbay/core/api"
+	"patchbay/core/wait"
+)
+
+// ErrManyInstances means that a server has as many instances as it may, and all are at work.
+var ErrManyInstances = errors.New("all of its instances are busy")
+
+// failedMemory is how long an instance that is down, and that nothing restarts, is remembered.
+const failedMemory = 15 * time.Minute
+
+// makeRoomLocked stops what one more instance displaces, and returns what that must wait for.
+func (s *Server) makeRoomLocked() (freed []chan struct{}, err error) {
+	limit := s.Config().MaxInstances
+	for {
+		counted := slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool { return in.life.state == api.Cold })
+		if len(counted) < limit {
+			break
+		}
+		idle := slices.DeleteFunc(counted, (*instance).isBusyLocked)
+		if len(idle) == 0 {
+			return nil, fmt.Errorf("%w (its maxInstances is %d)", ErrManyInstances, limit)
+		}
+		in := leastMissedLocked(idle)
+		in.log.note("It makes room for another, since maxInstances is %d.", limit)
+		in.stopLocked(api.WhenIdle)
+		freed = append(freed, in.gone)
+	}
+	if s.shared.isReadyLocked() { // It may hold a port or a lock.
+		s.shared.stopLocked(api.WhenIdle)
+	}
+	if s.shared.run == nil {
+		freed = append(freed, s.shared.gone)
+	}
+	return freed, nil
+}
+
+// leastMissedLocked spares the instances of editors that are open, if it can.
+func leastMissedLocked(idle []*instance) *instance {
+	if deserted := slices.DeleteFunc(slices.Clone(idle), (*instance).isAttendedLocked); len(deserted) > 0 {
+		idle = deserted
+	}
+	return slices.MinFunc(idle, func(a, b *instance) int { return a.lastUsedLocked().Compare(b.lastUsedLocked()) })
+}
+
+// isBusyLocked ignores subscriptions that nobody listens to, such as those of an editor that has crashed.
+func (in *instance) isBusyLocked() bool {
+	r := in.run
+	return r != nil && (r.leases > 0 || len(in.topics) > 0 && in.isAttendedLocked() || r.conn != nil && r.conn.HasLiveTask())
+}
+
+// lastUsedLocked is zero for an instance that is not up.
+func (in *instance) lastUsedLocked() time.Time {
+	if in.run == nil {
+		return time.Time{}
+	}
+	return in.run.lastUsed
+}
+
+// forgetSpent drops the instances that are stopped. One is kept while its
+// processes end, so that its tenant's next waits for them, and while it has
+// subscriptions to renew.
+func (s *Server) forgetSpent() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forgetSpentLocked()
+}
+
+func (s *Server) forgetSpentLocked() {
+	// A new slice, since a caller may be ranging over the old.
+	s.private = slices.DeleteFunc(slices.Clone(s.private), func(in *instance) bool {
+		spent := in.life.state == api.Cold && len(in.topics) == 0 && wait.IsOver(in.gone)
+		if spent {
+			in.refusal = ErrStopped
+		}
+		return spent
+	})
+}
+
+// expireLocked forgets in time a tenant's instance that is down.
+func (in *instance) expireLocked() {
+	in.afterLocked(failedMemory, func() { in.stopLocked(api.WhenIdle) })
+}
