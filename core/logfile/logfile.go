@@ -4,7 +4,6 @@ package logfile
 
 import (
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -52,11 +51,6 @@ func Open(dir string, warn func(text string)) *Folder {
 // Append neither blocks nor does I/O. If a server writes faster than the disk,
 // its oldest waiting lines are dropped, and the file says how many.
 func (f *Folder) Append(server string, line api.LogLine) { f.queue.add(server, line) }
-
-// Path returns where a server's latest lines are, once it has written any.
-func (f *Folder) Path(server string) string {
-	return filepath.Join(f.disk.dir, fileName(stem(server), 0))
-}
 
 // Close writes what is queued. Lines appended after it are ignored.
 func (f *Folder) Close() {

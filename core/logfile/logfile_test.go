@@ -190,3 +190,8 @@ func BenchmarkAppend(b *testing.B) {
 		f.Append("a", ordinary)
 	}
 }
+
+// Path returns where a server's latest lines are, once it has written any.
+func (f *Folder) Path(server string) string {
+	return filepath.Join(f.disk.dir, fileName(stem(server), 0))
+}
