@@ -85,6 +85,9 @@ func (b *bridge) relay(c *call) {
 	response, l, err := b.send(c.ctx, c.line, c.commit)
 	if err == nil {
 		err = b.receive(response, func(answer wire.Message) {
+			if answer.Code() == wire.CodeUnavailable && b.ctx.Err() != nil {
+				return // It comes of the bridge's own leaving, which errClosed tells better.
+			}
 			request, _ := c.settle(answer.ID)
 			if c.isBatch() {
 				answers = append(answers, answer.Raw)

@@ -124,10 +124,12 @@ func rewrite(data []byte, apply change) ([]byte, error) {
 		return nil, err
 	}
 	data = doc.Bytes()
-	if _, err := Parse(data); err != nil {
-		return nil, err
+	_, err = Parse(data)
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		// Its line is one of a file that is never written.
+		return nil, &Problem{Message: "this change was not saved, since with it " + problem.Message, Hint: problem.Hint}
 	}
-	return data, nil
+	return data, err
 }
 
 // locked runs do while no other edit runs. The lock is on a sibling, because

@@ -133,11 +133,17 @@ func TestRefusedEditsChangeNothing(t *testing.T) {
 }
 
 func TestAFileThatCannotTakeTheEditIsNotOverwritten(t *testing.T) {
-	for text, cause := range map[string]string{`{"mcpServers": {`: "ends before", `{"version": 2}`: "newer", manyServers(maxServers): "1,000"} {
+	for text, cause := range map[string]string{`{"mcpServers": {`: "ends before", `{"version": 2}`: "newer"} {
 		f := fileWith(t, text)
 		wantProblem(t, f.Add(Entry{Name: "a", Command: "x"}), 1, cause)
 		wantContent(t, f, text)
 	}
+}
+
+func TestAnEditPastALimitIsBlamedAndNotTheFile(t *testing.T) {
+	f := fileWith(t, manyServers(maxServers))
+	wantProblem(t, f.Add(Entry{Name: "a", Command: "x"}), 0, "not saved, since with it there are more servers than the limit of 1,000")
+	wantContent(t, f, manyServers(maxServers))
 }
 
 func TestLoadRefusesAHugeFile(t *testing.T) {

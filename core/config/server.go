@@ -171,6 +171,7 @@ func (r *serverReader) scalar(n jsonc.Node, what string) string {
 
 func (r *serverReader) args(m jsonc.Member) {
 	r.expect(m, jsonc.Array, `Write each argument apart, as in ["-y", "some-server"].`)
+	r.server.Launch.Args = slices.Grow(r.server.Launch.Args, m.Value.Len())
 	for arg := range m.Value.Elements() {
 		r.server.Launch.Args = append(r.server.Launch.Args, r.scalar(arg, `each of "args"`))
 	}
@@ -211,9 +212,15 @@ func (r *serverReader) roots(m jsonc.Member) {
 	}
 }
 
+// maxTools is as many as a server may list.
+const maxTools = 10_000
+
 func (r *serverReader) tools(m jsonc.Member) {
 	const hint = `Write it as [{"name": ..., "inputSchema": {...}}], or leave it out.`
-	r.expect(m, jsonc.Array, hint)
+	if r.expect(m, jsonc.Array, hint) && m.Value.Len() > maxTools {
+		r.fail(m.Value, `there are more "tools" than the limit of 10,000`, "Remove some, or leave the key out.")
+		return
+	}
 	warned := false
 	for tool := range m.Value.Elements() {
 		switch name := tool.Get("name"); {
