@@ -26,6 +26,7 @@ func TestThisRelease(t *testing.T) {
 	if !t.Run("writes", func(t *testing.T) {
 		u, given := writeHome(t)
 		u.write(factsFile, encoded(t, given)+"\n")
+		u.writeWindow()
 		u.writeKeychain()
 		u.freeze(fixture)
 	}) {
@@ -33,6 +34,7 @@ func TestThisRelease(t *testing.T) {
 	}
 	t.Run("home", func(t *testing.T) { useHome(t, fixture) })
 	t.Run("keychain", func(t *testing.T) { useKeychain(t, fixture) })
+	t.Run("window", func(t *testing.T) { useWindow(t, fixture) })
 	if *keep && !t.Failed() {
 		harness.Check(t, os.RemoveAll(kept))
 		harness.Check(t, os.CopyFS(kept, os.DirFS(fixture)))
@@ -47,7 +49,7 @@ var used = []string{
 	factsFile, keychainFile, cursorFile, geminiFile,
 	"patchbay/config.json", "patchbay/trust.json", "patchbay/seen.json", "patchbay/admin.token", "patchbay/state.db",
 	"patchbay/secrets.enc", "patchbay/secrets.key", "patchbay/editors.json", "patchbay/backups/cursor/*.enc", "patchbay/backups/gemini/*.json",
-	"patchbay/pins/*.jsonl", "patchbay/osv.json", "patchbay/registry-cache.json", "patchbay/containers.json",
+	"patchbay/pins/*.jsonl", "patchbay/osv.json", "patchbay/registry-cache.json", "patchbay/containers.json", "patchbay/window.json",
 	"patchbay/bundles/*/manifest.json", "patchbay/bundles/*/data/text", "patchbay/logs/*.log", "patchbay/*.lock",
 }
 
