@@ -3,7 +3,9 @@ package wire
 import (
 	"errors"
 	"io"
+	"strings"
 	"sync"
+	"unsafe"
 
 	"modernc.org/memory"
 )
@@ -77,9 +79,15 @@ func (s *spool) drop() { s.drain(func([]byte) {}) }
 
 // take returns a new slice with all that was gathered, and then last.
 func (s *spool) take(last []byte) []byte {
-	whole := make([]byte, 0, s.size+len(last))
-	s.drain(func(piece []byte) { whole = append(whole, piece...) })
-	return append(whole, last...)
+	// Where make may clear all its pages, and so make them resident, a Builder touches only those that it fills.
+	var whole strings.Builder
+	whole.Grow(s.size + len(last))
+	s.drain(func(piece []byte) { whole.Write(piece) })
+	whole.Write(last)
+	if whole.Len() == 0 {
+		return []byte{}
+	}
+	return unsafe.Slice(unsafe.StringData(whole.String()), whole.Len()) // Nothing else has the string.
 }
 
 // ReadAll reads a message of unknown length. It stops with ErrTooLarge soon after limit bytes.
