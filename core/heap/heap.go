@@ -63,9 +63,9 @@ func tend(ctx context.Context, c collector, collected <-chan struct{}) {
 	last := lastRelease{settled: c.read().live}
 	// The program's start counts as its first burst.
 	for outlastBurst(ctx, c, collected, usual) {
-		if now := c.read(); now.allocated-last.allocated > trifle || now.spare > trifle || last.looks > 0 {
+		if now := c.read(); last.isOutdated(now) {
 			c.release()
-			last.note(c.read())
+			last.note(now.allocated, c.read())
 		}
 		if wait.For(ctx, collected) != nil {
 			return
@@ -76,6 +76,8 @@ func tend(ctx context.Context, c collector, collected <-chan struct{}) {
 // lastRelease is what the heap was like when memory was last given back.
 type lastRelease struct {
 	allocated uint64
+	// spare is what the runtime would not part with, which can be a few MiB however often it is asked.
+	spare uint64
 	// settled is what the program seems to need for good.
 	settled uint64
 	// looks counts the releases in a row that left much more than that. It may be a
@@ -83,8 +85,13 @@ type lastRelease struct {
 	looks int
 }
 
-func (r *lastRelease) note(now figures) {
-	r.allocated = now.allocated
+func (r *lastRelease) isOutdated(now figures) bool {
+	return now.allocated-r.allocated > trifle || now.spare > r.spare+trifle || r.looks > 0
+}
+
+// note takes what had been allocated before the release, since a new burst may have begun during it.
+func (r *lastRelease) note(allocated uint64, now figures) {
+	r.allocated, r.spare = allocated, now.spare
 	if r.looks++; now.live <= r.settled+bulk || r.looks > maxLooks {
 		r.settled, r.looks = now.live, 0
 	}

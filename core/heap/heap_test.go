@@ -18,6 +18,8 @@ type fake struct {
 	mu              sync.Mutex
 	now             figures
 	reads, releases int
+	// stuck is what stays spare after a release.
+	stuck uint64
 }
 
 func (f *fake) with(do func()) {
@@ -34,7 +36,7 @@ func (f *fake) read() (now figures) {
 func (f *fake) setPercent(percent int) { f.with(func() { f.now.percent = percent }) }
 
 func (f *fake) release() {
-	f.with(func() { f.now.spare, f.releases = 0, f.releases+1 })
+	f.with(func() { f.now.spare, f.releases = f.stuck, f.releases+1 })
 	wait.Wake(f.collected)
 }
 
@@ -127,6 +129,15 @@ func TestAMessageThatOutlastsItsBurstIsGivenBack(t *testing.T) {
 		f.work(3*busyInterval, 20<<20)
 		time.Sleep(time.Hour)
 		f.expect(t, "after growing for good", 100, 3+1+maxLooks)
+	})
+}
+
+func TestPagesThatCannotBeGivenBackAreNotAskedForAgain(t *testing.T) {
+	tended(t, 100, func(t *testing.T, f *fake) {
+		f.with(func() { f.stuck = 3 << 20 })
+		f.work(3*busyInterval, 1<<20)
+		time.Sleep(time.Hour)
+		f.expect(t, "after an idle hour", 100, 1)
 	})
 }
 
