@@ -96,7 +96,9 @@ func (c *Conn) Start(request Request) (*Call, error) {
 	c.callers.add(request.Owner)
 	if request.Timeout > 0 {
 		call.deadline = time.Now().Add(request.Timeout)
-		call.timer = time.AfterFunc(request.Timeout, call.expire)
+		// The runtime may keep a stopped timer for long, so this one must not lead to the call and its response.
+		id := call.id
+		call.timer = time.AfterFunc(request.Timeout, func() { c.expire(id) })
 	}
 	if message.Method == wire.TaskResult && request.Task != nil {
 		request.Task.handOverLocked(call)
@@ -105,7 +107,14 @@ func (c *Conn) Start(request Request) (*Call, error) {
 	return call, nil
 }
 
-func (c *Call) expire() { c.Cancel(&TimeoutError{c.request.Timeout}) }
+func (c *Conn) expire(id int64) {
+	c.mu.Lock()
+	call := c.calls[id]
+	c.mu.Unlock()
+	if call != nil {
+		call.Cancel(&TimeoutError{call.request.Timeout})
+	}
+}
 
 func (c *Conn) newID() int64 { return c.lastID.Add(1) }
 

@@ -20,7 +20,8 @@ const (
 	// largestMiB, with its escapes, is just within the limit on a message.
 	largestMiB = 60
 	// Memory counts as returned when the process's private memory is within returnSlack MiB of what it was.
-	returnSlack = 2
+	// The runtime manages pages in chunks of that size, and now and then keeps one.
+	returnSlack = 4
 	returnGoal  = 5 * time.Second
 	// returnPatience is the figure for memory that is not returned.
 	returnPatience = 2 * returnGoal
