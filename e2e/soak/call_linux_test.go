@@ -30,7 +30,7 @@ func (r *reply) take(m *message) error {
 	id := strconv.FormatInt(r.id, 10)
 	switch {
 	case r.answer != nil:
-		return fmt.Errorf("after its answer came another message: %.200v", *m)
+		return fmt.Errorf("after its answer came another message: %v", m)
 	case m.Method == "" && string(m.ID) != id:
 		return fmt.Errorf("its id is %s, and its answer's %s", id, m.ID)
 	case m.Method == "":

@@ -104,7 +104,7 @@ func (e *editor) visit(r *round, from *session, targets []*target) error {
 	case midCall:
 		e.call(from, call{to: targets[0], tool: dawdleTool, size: pick(e.rand, []int{smallSize, largeSize}), hangUp: true})
 	case midRequest:
-		from.breakOff(e.ctx)
+		return from.breakOff(e.ctx, e.rand.Float64())
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (e *editor) stand(r *round, from *session, how exit) (hangUp func(), err er
 		defer resp.Body.Close()
 		for m, err := range messages(resp) {
 			if err == nil && m.Method == "" && (m.Error != nil || m.Result == nil || m.Result.Content != nil) {
-				e.fail(fmt.Errorf("an answer came on the standing stream of %s: %.200v", from.url, *m))
+				e.fail(fmt.Errorf("an answer came on the standing stream of %s: %v", from.url, m))
 			}
 		}
 	})

@@ -27,7 +27,9 @@ func statusField(pid int, name string) (value int) {
 }
 
 // isOurs holds for the soak's servers and their children, which all have its ledger as an argument.
-func (s *soak) isOurs(pid int) bool { return bytes.Contains(procFile(pid, "cmdline"), []byte(s.ledger)) }
+func (s *soak) isOurs(pid int) bool {
+	return bytes.Contains(procFile(pid, "cmdline"), []byte(s.ledger))
+}
 
 // signal passes over a process that the gateway has ended meanwhile.
 func (s *soak) signal(pid int, signal syscall.Signal) error {

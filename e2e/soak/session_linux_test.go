@@ -11,10 +11,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"testing/iotest"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -36,7 +36,11 @@ type message struct {
 	} `json:"params"`
 	Result *result   `json:"result"`
 	Error  *rpcError `json:"error"`
+
+	text []byte
 }
+
+func (m *message) String() string { return fmt.Sprintf("%.200s", bytes.TrimSpace(m.text)) }
 
 type result struct {
 	Content []struct {
@@ -100,17 +104,23 @@ func (s *session) post(ctx context.Context, o outgoing) (*http.Response, error) 
 	return s.do(ctx, http.MethodPost, header, strings.NewReader(s.encode(o)))
 }
 
+// complete adds what every request carries.
+func (s *session) complete(header http.Header) http.Header {
+	header.Set("Authorization", "Bearer "+s.token)
+	header.Set("Accept", "application/json, "+eventStream)
+	if s.id != "" {
+		header.Set(mcp.HeaderSessionID, s.id)
+	}
+	return header
+}
+
 // do returns a response only if its status is a success.
 func (s *session) do(ctx context.Context, method string, header http.Header, body io.Reader) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.url, body)
 	if err != nil {
 		return nil, err
 	}
-	header.Set("Authorization", "Bearer "+s.token)
-	header.Set("Accept", "application/json, "+eventStream)
-	if req.Header = header; s.id != "" {
-		header.Set(mcp.HeaderSessionID, s.id)
-	}
+	req.Header = s.complete(header)
 	resp, err := s.transport.RoundTrip(req)
 	if err != nil || resp.StatusCode < http.StatusMultipleChoices {
 		return resp, err
@@ -137,7 +147,7 @@ func messages(resp *http.Response) iter.Seq2[*message, error] {
 				return
 			}
 			if data, ok := bytes.CutPrefix(line, prefix); ok && len(data) > 0 {
-				m := new(message)
+				m := &message{text: data}
 				if err := json.Unmarshal(data, m); !yield(m, err) || err != nil {
 					return
 				}
@@ -213,13 +223,23 @@ func (s *session) listen(ctx context.Context, uri string) (*http.Response, error
 	return s.do(ctx, http.MethodGet, http.Header{}, nil)
 }
 
-// breakOff sends the start of a request, and drops the connection.
-func (s *session) breakOff(ctx context.Context) {
-	start := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + strings.Repeat("x", 16<<10)
-	body := io.MultiReader(strings.NewReader(start), iotest.ErrReader(io.ErrClosedPipe))
-	if resp, err := s.do(ctx, http.MethodPost, http.Header{"Content-Type": {"application/json"}}, body); err == nil {
-		_ = resp.Body.Close()
+// breakOff sends a request up to some share of its length, and drops the connection.
+func (s *session) breakOff(ctx context.Context, share float64) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, strings.NewReader(s.encode(outgoing{id: 1, method: "tools/list"})))
+	if err != nil {
+		return err
 	}
+	req.Header = s.complete(http.Header{"Content-Type": {"application/json"}})
+	var whole bytes.Buffer
+	if err := req.Write(&whole); err != nil {
+		return err
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", req.Host)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Write(whole.Next(int(share * float64(whole.Len()))))
+	return errors.Join(err, conn.Close())
 }
 
 func (s *session) delete(ctx context.Context) error {

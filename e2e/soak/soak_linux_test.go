@@ -85,6 +85,7 @@ func TestSoak(t *testing.T) {
 	limit.descriptors += spareHandles
 	limit.heap, limit.resident = math.MaxInt, math.MaxInt
 
+	began := time.Now()
 	random, inflicted := rand.New(rand.NewPCG(*seed, 0)), map[string]int{}
 	for n := range rounds {
 		calls := (*totalCalls + n) / rounds
@@ -105,6 +106,8 @@ func TestSoak(t *testing.T) {
 		}
 	}
 
+	t.Logf("%d clients and %d servers for %v, with at most %.0f MiB resident",
+		clients, len(s.config.Servers), time.Since(began).Round(time.Second), inMiB(statusField(s.gateway.PID(), "VmHWM")<<10))
 	t.Logf("faults: %v", inflicted)
 	t.Log(&s.books)
 	if failures := s.books.counts[failed] + s.books.counts[unrouted]; float64(failures) > mostFailures*float64(s.books.calls()) {
@@ -171,7 +174,7 @@ func (s *soak) checkRecord() (api.Activity, error) {
 		return record, err
 	}
 	if want := s.books.calls() - s.books.counts[unrouted]; len(record.Calls) != 1 || record.Calls[0].ID+record.Dropped != int64(want) {
-		return record, fmt.Errorf("the activity should account for %d calls, and ends with %+v", want, record)
+		return record, fmt.Errorf("the activity should account for %d calls; it dropped %d, and ends with %+v", want, record.Dropped, record.Calls)
 	}
 	page, err := s.scrape()
 	if err != nil {

@@ -32,15 +32,25 @@ type vitals struct{ goroutines, descriptors, processes, heap, resident int }
 
 func (v vitals) String() string {
 	return fmt.Sprintf("%d goroutines, %d descriptors, %d processes, %.1f MiB of live heap, %.1f MiB resident",
-		v.goroutines, v.descriptors, v.processes, float64(v.heap)/(1<<20), float64(v.resident)/(1<<20))
+		v.goroutines, v.descriptors, v.processes, inMiB(v.heap), inMiB(v.resident))
 }
 
+func inMiB(bytes int) float64 { return float64(bytes) / (1 << 20) }
+
 func (v vitals) within(limit vitals) error {
-	if v.goroutines > limit.goroutines || v.descriptors > limit.descriptors || v.processes > limit.processes ||
-		v.heap > limit.heap || v.resident > limit.resident {
-		return fmt.Errorf("at rest the gateway has %v; its limits are %v", v, limit)
+	atMost := func(what string, has, most int) error {
+		if has > most {
+			return fmt.Errorf("at rest the gateway has %d %s, want at most %d", has, what, most)
+		}
+		return nil
 	}
-	return nil
+	return errors.Join(
+		atMost("goroutines", v.goroutines, limit.goroutines),
+		atMost("descriptors", v.descriptors, limit.descriptors),
+		atMost("processes", v.processes, limit.processes),
+		atMost("bytes of live heap", v.heap, limit.heap),
+		atMost("bytes resident", v.resident, limit.resident),
+	)
 }
 
 // rest brings the servers to the same state each time. Those whose share of the
