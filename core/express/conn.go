@@ -60,8 +60,10 @@ func (c *conn) Write(data []byte) (int, error) {
 	return n, err
 }
 
+// serve counts a connection that has brought nothing yet as idle. Clients keep such
+// spares in their pools, and do not send a POST again if one is closed as they take it.
 func (c *conn) serve() {
-	for begun := c.fill(1, c.server.full.ReadHeaderTimeout); begun; begun = c.awaitNext() {
+	for begun := c.fill(1, c.server.full.IdleTimeout); begun; begun = c.awaitNext() {
 		request := c.takeRequest()
 		if request == nil {
 			c.handOver()

@@ -29,7 +29,7 @@ type Server struct {
 }
 
 // New serves POSTs to paths with the prefix by the short cut. Of full it uses
-// Handler, ErrorLog, ReadHeaderTimeout and IdleTimeout, which must all be set.
+// Handler, ErrorLog and IdleTimeout, which must all be set.
 func New(full *http.Server, prefix string) *Server {
 	return &Server{full: full, opening: []byte("POST " + prefix), conns: map[*conn]struct{}{}, drained: make(chan struct{})}
 }

@@ -70,8 +70,13 @@ func TestABodyIsAwaitedOnlyBriefly(t *testing.T) {
 func TestSilentConnectionsAreClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, l := start(t, tellWay)
-		if took := l.dial(t).expectClosed(); took != headerTimeout {
+		if took := l.dial(t).expectClosed(); took != idleTimeout {
 			t.Errorf("a connection with no request lasted %v", took)
+		}
+		stalled := l.dial(t)
+		stalled.send("POST /mcp HTTP/1.1\r\n")
+		if took := stalled.expectClosed(); took != headerTimeout {
+			t.Errorf("a connection with half a head lasted %v", took)
 		}
 		c := l.dial(t)
 		for range 3 {
@@ -82,6 +87,16 @@ func TestSilentConnectionsAreClosed(t *testing.T) {
 		if took := c.expectClosed(); took > idleTimeout || took < idleTimeout-idleTimeout/100 {
 			t.Errorf("an idle connection lasted %v", took)
 		}
+	})
+}
+
+func TestASpareConnectionWaitsForItsFirstRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, l := start(t, tellWay)
+		c := l.dial(t)
+		time.Sleep(idleTimeout / 2)
+		c.send(post("1"))
+		c.expect(http.StatusOK, "express 1")
 	})
 }
 
