@@ -15,6 +15,7 @@ import (
 const (
 	maxPath  = 1 << 10
 	maxDepth = 64
+	maxName  = 255
 )
 
 // Paths are held to the rules of all systems at once, so a bundle is safe on all or refused on all.
@@ -81,6 +82,8 @@ func pathFault(name string) string {
 	switch {
 	case len(name) > maxPath || len(parts) > maxDepth:
 		return "is longer than the limit of 1,024 bytes or 64 folders"
+	case slices.ContainsFunc(parts, func(part string) bool { return len(part) > maxName }):
+		return "has a name longer than the limit of 255 bytes"
 	case strings.HasPrefix(name, "/") || slices.Contains(parts, ".."):
 		return "leaves the bundle's folder"
 	case strings.Contains(name, ":"):
