@@ -12,7 +12,7 @@ func (s *Store) flush() error {
 	defer s.flushing.Unlock()
 	var (
 		written batch
-		// Looking for stray chunks takes longer the more servers there are, and a mere change of state leaves none.
+		// Looking for stray chunks takes longer the more servers there are, and most changes leave none.
 		mayHaveStrays bool
 	)
 	err := s.db.use(func(db *sql.DB) error {
@@ -40,11 +40,10 @@ func (s *Store) flush() error {
 	for name, change := range written.changes {
 		if change.hasCatalog {
 			err = errors.Join(err, s.db.writeCatalog(name, change.catalog))
-			mayHaveStrays = true
 		}
 	}
-	if !mayHaveStrays {
-		return err
+	if !mayHaveStrays && err == nil {
+		return nil
 	}
 	return errors.Join(err, s.db.tidy())
 }

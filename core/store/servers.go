@@ -71,7 +71,7 @@ func encodeStatus(status *api.Server) (string, bool) {
 }
 
 // writeServers leaves a row for every changed server, which writeCatalog relies on.
-// It reports whether a catalog may have been forgotten.
+// It reports whether a catalog may have been forgotten, or is about to be replaced.
 func writeServers(tx *sql.Tx, b batch) (forgot bool, err error) {
 	if forgot = b.kept != nil; forgot {
 		if err := deleteOthers(tx, b.kept); err != nil {
@@ -79,31 +79,32 @@ func writeServers(tx *sql.Tx, b batch) (forgot bool, err error) {
 		}
 	}
 	for name, change := range b.changes {
-		afresh, err := writeServer(tx, name, change)
+		outdated, err := writeServer(tx, name, change)
 		if err != nil {
 			return false, err
 		}
-		forgot = forgot || afresh
+		forgot = forgot || outdated
 	}
 	return forgot, nil
 }
 
-// writeServer reports whether the server's row was begun afresh.
-func writeServer(tx *sql.Tx, name string, c change) (afresh bool, err error) {
-	result, err := tx.Exec(`INSERT INTO servers (name, fingerprint) VALUES (?, ?)
-		ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint, status = NULL, recoveries = 0, catalog = NULL
-		WHERE ? OR fingerprint != excluded.fingerprint`, name, c.fingerprint, c.supersedes)
+// writeServer reports whether the change outdates a stored catalog.
+func writeServer(tx *sql.Tx, name string, c change) (outdated bool, err error) {
+	err = tx.QueryRow("SELECT count(catalog) FROM servers WHERE name = ? AND (? OR fingerprint != ?)",
+		name, c.hasCatalog || c.supersedes, c.fingerprint).Scan(&outdated)
 	if err != nil {
 		return false, err
 	}
-	rows, err := result.RowsAffected()
+	_, err = tx.Exec(`INSERT INTO servers (name, fingerprint) VALUES (?, ?)
+		ON CONFLICT DO UPDATE SET fingerprint = excluded.fingerprint, status = NULL, recoveries = 0, catalog = NULL
+		WHERE ? OR fingerprint != excluded.fingerprint`, name, c.fingerprint, c.supersedes)
 	if err != nil || c.status == nil {
-		return rows > 0, err
+		return outdated, err
 	}
 	if status, ok := encodeStatus(c.status); ok {
 		_, err = tx.Exec("UPDATE servers SET status = ?, recoveries = ? WHERE name = ?", status, c.recoveries, name)
 	}
-	return rows > 0, err
+	return outdated, err
 }
 
 func deleteOthers(tx *sql.Tx, kept map[string]bool) error {
