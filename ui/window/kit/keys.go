@@ -49,3 +49,12 @@ func (e *Env) typedKey(key *fyne.KeyEvent) {
 		e.Frame.Canvas().Unfocus()
 	}
 }
+
+// ScrollStep returns how far a key moves a sheet, given the heights of a row, of what is shown and of the whole.
+func ScrollStep(key fyne.KeyName, row, shown, whole float32) (step float32, scrolls bool) {
+	page := shown - row
+	step, scrolls = map[fyne.KeyName]float32{
+		fyne.KeyUp: -row, fyne.KeyDown: row, fyne.KeyPageUp: -page, fyne.KeyPageDown: page, fyne.KeyHome: -whole, fyne.KeyEnd: whole,
+	}[key]
+	return step, scrolls
+}

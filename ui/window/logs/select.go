@@ -137,10 +137,7 @@ func (v *view) FocusLost() {
 func (*view) TypedRune(rune) {}
 
 func (v *view) TypedKey(key *fyne.KeyEvent) {
-	page, whole := v.scroll.Size().Height-rowHeight, v.sheetHeight()
-	step, scrolls := map[fyne.KeyName]float32{
-		fyne.KeyUp: -rowHeight, fyne.KeyDown: rowHeight, fyne.KeyPageUp: -page, fyne.KeyPageDown: page, fyne.KeyHome: -whole, fyne.KeyEnd: whole,
-	}[key.Name]
+	step, scrolls := kit.ScrollStep(key.Name, rowHeight, v.scroll.Size().Height, v.sheetHeight())
 	if scrolls {
 		v.scrollTo(v.scroll.Offset.Y + step)
 	} else {

@@ -110,15 +110,13 @@ func (*table) TypedRune(rune) {}
 
 // TypedKey scrolls.
 func (t *table) TypedKey(key *fyne.KeyEvent) {
-	page, whole := t.scroll.Size().Height-rowHeight, t.sheet.MinSize().Height
-	step, scrolls := map[fyne.KeyName]float32{
-		fyne.KeyUp: -rowHeight, fyne.KeyDown: rowHeight, fyne.KeyPageUp: -page, fyne.KeyPageDown: page, fyne.KeyHome: -whole, fyne.KeyEnd: whole,
-	}[key.Name]
+	shown, whole := t.scroll.Size().Height, t.sheet.MinSize().Height
+	step, scrolls := kit.ScrollStep(key.Name, rowHeight, shown, whole)
 	if !scrolls {
 		kit.PassKey(t, key)
 		return
 	}
-	t.scroll.ScrollToOffset(fyne.NewPos(0, max(0, min(t.scroll.Offset.Y+step, whole-t.scroll.Size().Height))))
+	t.scroll.ScrollToOffset(fyne.NewPos(0, max(0, min(t.scroll.Offset.Y+step, whole-shown))))
 	t.draw()
 }
 
