@@ -2,14 +2,16 @@
 
 BIN := $(CURDIR)/bin
 EXE := $(shell go env GOEXE 2>/dev/null)
+ON_MACOS := $(filter darwin,$(shell go env GOOS 2>/dev/null))
 # The tray needs cgo on macOS alone.
-GATEWAY_CGO := $(if $(filter darwin,$(shell go env GOOS 2>/dev/null)),1,0)
+GATEWAY_CGO := $(if $(ON_MACOS),1,0)
 # Suites run one after another, as each starts many processes.
 E2E_TEST := PATCHBAY_BIN="$(BIN)" go test -tags e2e -count=1 -p 1 -timeout 20m
 # The container suite starts engines of its own, which takes root.
 AS_ROOT = $(if $(filter-out 0,$(shell id -u)),-exec 'sudo --preserve-env env "PATH=$(PATH):/usr/sbin"')
 
 .PHONY: build gateway window run test e2e conformance search-eval soak fuzz wine lint vet bench clean
+.PHONY: install uninstall package package-deb package-tarball package-windows package-macos test-packages
 
 build: gateway window
 
@@ -26,13 +28,26 @@ run: gateway
 	@$(MAKE) --no-print-directory window || echo "Starting without the settings window; the tray and the commands work."
 	bin/patchbay$(EXE)
 
+install:
+	@scripts/need.sh go
+	@packaging/tarball.sh install
+
+uninstall:
+	@packaging/linux/uninstall.sh $(ARGS)
+
+package: $(if $(ON_MACOS),package-macos,package-deb package-tarball package-windows)
+
+package-deb package-tarball package-windows package-macos: package-%:
+	@scripts/need.sh go
+	packaging/$*.sh
+
 # Fyne's tag ci swaps OpenGL for its software driver, so this needs no C headers.
 test:
 	@scripts/need.sh go cc openssl
 	go test -race -tags ci ./...
 
 e2e: build e2e/node_modules/.package-lock.json e2e/editors/node_modules/.package-lock.json
-	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v -e /conformance -e /search -e /containers)
+	$(E2E_TEST) $(ARGS) $$(go list -tags e2e ./e2e/... | grep -v -e /conformance -e /search -e /containers -e /install)
 	$(E2E_TEST) $(if $(filter linux,$(shell go env GOOS)),$(AS_ROOT)) $(ARGS) ./e2e/containers
 
 conformance: gateway e2e/conformance/node_modules/.package-lock.json
@@ -55,6 +70,10 @@ wine:
 	@scripts/need.sh go wine
 	e2e/wine/run.sh $(ARGS)
 
+test-packages: package
+	$(E2E_TEST) $(ARGS) ./e2e/install
+	$(if $(ON_MACOS),,scripts/need.sh wine && e2e/wine/zip.sh $(ARGS))
+
 # The linter's cache names files by path, so one that checkouts share reports on files that are gone.
 lint: export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache
 lint:
@@ -72,7 +91,7 @@ bench: gateway
 	bin/bench/bench$(EXE) -patchbay bin/patchbay$(EXE) $(ARGS)
 
 clean:
-	rm -rf bin e2e/node_modules e2e/editors/node_modules e2e/conformance/node_modules e2e/search/node_modules
+	rm -rf bin dist e2e/node_modules e2e/editors/node_modules e2e/conformance/node_modules e2e/search/node_modules
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@scripts/need.sh node

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs, on Debian or Ubuntu, what builds the window and what the tests run on:
-# a desktop, shells, Wine, a keyring, a browser and container engines.
+# a desktop, shells, packaging tools, Wine, a keyring, a browser and container engines.
 set -euo pipefail
 
 read -ra packages <<<"$(xargs <"$(dirname "$0")/window-packages.txt")"
@@ -8,6 +8,7 @@ packages+=(make gcc libc6-dev procps)
 packages+=(xvfb xauth xdotool openbox xfce4-panel imagemagick dbus xclip fonts-dejavu-core libgl1-mesa-dri)
 packages+=(dunst libglib2.0-bin desktop-file-utils)
 packages+=(zsh fish)
+packages+=(dpkg-dev lintian zip)
 packages+=(wine wine64 gcc-mingw-w64-x86-64-win32)
 packages+=(gnome-keyring libsecret-tools openssl chromium)
 packages+=(podman runc containernetworking-plugins docker-registry iproute2)

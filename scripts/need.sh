@@ -37,8 +37,24 @@ need_openssl() {
 }
 
 need_wine() {
-  { have wine && have x86_64-w64-mingw32-gcc; } || lacks "The Windows tests need Wine and MinGW-w64. Install them:" \
-    "  Debian, Ubuntu:  sudo apt install wine wine64 gcc-mingw-w64-x86-64-win32"
+  have wine || lacks "The Windows tests need Wine. Install it:" \
+    "  Debian, Ubuntu:  sudo apt install wine wine64"
+  need_mingw
+}
+
+need_mingw() {
+  { have x86_64-w64-mingw32-gcc && have x86_64-w64-mingw32-windres; } || lacks "Building for Windows needs MinGW-w64. Install it:" \
+    "  Debian, Ubuntu:  sudo apt install gcc-mingw-w64-x86-64-win32"
+}
+
+need_zip() {
+  have zip || lacks "The package for Windows needs zip. Install it:" \
+    "  Debian, Ubuntu:  sudo apt install zip"
+}
+
+need_dpkg() {
+  have dpkg-shlibdeps || lacks "The .deb is built on Debian or Ubuntu, with: sudo apt install dpkg-dev" \
+    "On any Linux, \`make install\` and \`make package-tarball\` work without it."
 }
 
 need_window_headers() {

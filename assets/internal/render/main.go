@@ -1,5 +1,5 @@
 // Command render turns the SVG files in the working directory into the icons
-// that package assets embeds.
+// that package assets embeds or, given a folder, into the packages' icons there.
 package main
 
 import (
@@ -12,13 +12,28 @@ import (
 	"image/png"
 	"log"
 	"os"
+	"path/filepath"
 
 	"github.com/fyne-io/oksvg"
 	"github.com/srwiley/rasterx"
 )
 
 func main() {
-	err := errors.Join(
+	var err error
+	if len(os.Args) > 1 {
+		err = writePackaged(os.Args[1])
+	} else {
+		err = writeEmbedded()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func writeEmbedded() error {
+	// The sizes that Windows asks for at its usual display scales.
+	ico := icoOf(16, 20, 24, 32, 48, 64)
+	return errors.Join(
 		write("icon.png", smoothPNG(512), "icon.svg"),
 		write("tray/normal.png", hardEdgedPNG, "icon.svg"),
 		write("tray/normal.ico", ico, "icon.svg"),
@@ -30,9 +45,17 @@ func main() {
 		write("tray/attention.ico", ico, "icon.svg", "badge.svg"),
 		write("tray/attention-template.png", smoothPNG(32), "template.svg", "template-badge.svg"),
 	)
-	if err != nil {
-		log.Fatal(err)
+}
+
+func writePackaged(folder string) error {
+	errs := []error{
+		write(filepath.Join(folder, "app.ico"), icoOf(16, 20, 24, 32, 48, 64, 256), "icon.svg"),
+		write(filepath.Join(folder, "app.icns"), icns, "icon.svg"),
 	}
+	for _, size := range []int{16, 24, 32, 48, 64, 128, 256, 512} {
+		errs = append(errs, write(filepath.Join(folder, fmt.Sprint(size, ".png")), smoothPNG(size), "icon.svg"))
+	}
+	return errors.Join(errs...)
 }
 
 // A format encodes SVG files, drawn one over the other.
@@ -101,21 +124,43 @@ func hardEdgedPNG(layers []string) ([]byte, error) {
 	return encodePNG(hard)
 }
 
-// ico holds a PNG for each size that Windows asks for at its usual display scales.
-func ico(layers []string) ([]byte, error) {
-	const headerSize, entrySize, typeIcon, planes, bitsPerPixel = 6, 16, 1, 1, 32
-	sizes := []byte{16, 20, 24, 32, 48, 64}
-	directory := []byte{0, 0, typeIcon, 0, byte(len(sizes)), 0}
-	var pictures []byte
-	for _, size := range sizes {
-		picture, err := smoothPNG(int(size))(layers)
+// icoOf holds a PNG of each size, up to 256.
+func icoOf(sizes ...int) format {
+	return func(layers []string) ([]byte, error) {
+		const headerSize, entrySize, typeIcon, planes, bitsPerPixel = 6, 16, 1, 1, 32
+		directory := []byte{0, 0, typeIcon, 0, byte(len(sizes)), 0}
+		var pictures []byte
+		for _, size := range sizes {
+			picture, err := smoothPNG(size)(layers)
+			if err != nil {
+				return nil, err
+			}
+			side := byte(size) // The format writes 256 as 0.
+			directory = append(directory, side, side, 0, 0, planes, 0, bitsPerPixel, 0)
+			directory = binary.LittleEndian.AppendUint32(directory, uint32(len(picture)))
+			directory = binary.LittleEndian.AppendUint32(directory, uint32(headerSize+entrySize*len(sizes)+len(pictures)))
+			pictures = append(pictures, picture...)
+		}
+		return append(directory, pictures...), nil
+	}
+}
+
+// icns holds a PNG for each slot of a macOS icon that takes one.
+func icns(layers []string) ([]byte, error) {
+	chunk := func(kind string, data []byte) []byte {
+		const headerSize = 8
+		return append(binary.BigEndian.AppendUint32([]byte(kind), uint32(headerSize+len(data))), data...)
+	}
+	var slots []byte
+	for _, slot := range []struct {
+		kind string
+		size int
+	}{{"ic11", 32}, {"ic12", 64}, {"ic07", 128}, {"ic08", 256}, {"ic13", 256}, {"ic09", 512}, {"ic14", 512}, {"ic10", 1024}} {
+		picture, err := smoothPNG(slot.size)(layers)
 		if err != nil {
 			return nil, err
 		}
-		directory = append(directory, size, size, 0, 0, planes, 0, bitsPerPixel, 0)
-		directory = binary.LittleEndian.AppendUint32(directory, uint32(len(picture)))
-		directory = binary.LittleEndian.AppendUint32(directory, uint32(headerSize+entrySize*len(sizes)+len(pictures)))
-		pictures = append(pictures, picture...)
+		slots = append(slots, chunk(slot.kind, picture)...)
 	}
-	return append(directory, pictures...), nil
+	return chunk("icns", slots), nil
 }
