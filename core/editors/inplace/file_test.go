@@ -63,6 +63,8 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		{inYAML, "a: " + strings.Repeat("[", 1<<20), "1,000 levels"},
 		{inYAML, strings.Repeat("#", 5<<20), "4 MiB"},
 		{inTOML, "a = " + strings.Repeat("[", 1<<20), "1,000 levels"},
+		{inTOML, strings.Repeat("[[a]]\n", 50_001), "50,000 lines"},
+		{inYAML, "a:\n" + strings.Repeat("- 1\n", 50_000), "50,000 lines"},
 		{inJSON, `{"a": {"b": [,]}}`, "line 1"},
 	} {
 		if _, err := inplace.Parse([]byte(test.text), test.section); err == nil || !strings.Contains(err.Error(), test.cause) {

@@ -24,6 +24,11 @@ var ErrTooLarge = &textfile.Error{
 	Hint:    "Remove what is not needed, and try again.",
 }
 
+// maxLines bounds the TOML parser's time, which grows with the square of a table's keys, and the YAML parser's memory.
+const maxLines = 50_000
+
+var errTooLong = &textfile.Error{Message: "the file is longer than the limit of 50,000 lines for TOML and YAML", Hint: ErrTooLarge.Hint}
+
 var errTooDeep = &textfile.Error{Message: "it nests more than 1,000 levels deep", Hint: "Flatten it."}
 
 // Tree is a decoded file, whose shape is another program's business.
@@ -75,6 +80,9 @@ func GuardYAML(text []byte, parse func() error) (err error) {
 func checkBounds(text []byte) error {
 	if len(text) > MaxSize {
 		return ErrTooLarge
+	}
+	if bytes.Count(text, []byte("\n")) > maxLines {
+		return errTooLong
 	}
 	brackets := 0
 	for _, b := range text {
