@@ -14,6 +14,8 @@ import (
 const (
 	maxMail      = 1024
 	maxMailBytes = 1 << 20
+	// maxKeptUpdate is the size up to which a resource's update waits whole for a stream to open.
+	maxKeptUpdate = 1 << 10
 )
 
 var allChanges = []string{wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged}
@@ -43,9 +45,21 @@ func (m *mailbox) post(message wire.Message) bool {
 func (m *mailbox) keep(message wire.Message) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.reader == nil {
+		message = gist(message)
+	}
 	if !slices.ContainsFunc(m.queue, func(old wire.Message) bool { return bytes.Equal(old.Raw, message.Raw) }) {
 		m.putLocked(message)
 	}
+}
+
+// gist cuts a large update down to its URI. An editor with no stream has most
+// likely gone, and its session, one of thousands, is held for an hour.
+func gist(message wire.Message) wire.Message {
+	if message.Method != wire.ResourceUpdated || len(message.Raw) <= maxKeptUpdate {
+		return message
+	}
+	return wire.NewNotification(wire.ResourceUpdated, wire.Object("uri", message.Params.Get("uri")))
 }
 
 func (m *mailbox) putLocked(message wire.Message) bool {
@@ -85,8 +99,13 @@ func (m *mailbox) detach(reader *mailReader) {
 	reader.stop()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.reader == reader {
-		m.reader = nil
+	if m.reader != reader {
+		return
+	}
+	m.reader, m.size = nil, 0
+	for i, message := range m.queue {
+		m.queue[i] = gist(message)
+		m.size += len(m.queue[i].Raw)
 	}
 }
 

@@ -154,7 +154,7 @@ func (m *mock) call(ctx context.Context, r *request, send sender) (members strin
 		given.payload(), m.name, os.Getpid(), m.held.Load())
 }
 
-// flood prints more than a server's log keeps, and sends subscribers more than their sockets and queues hold.
+// flood prints more than a server's log keeps, and sends subscribers more than their sockets hold.
 func (m *mock) flood(send sender) {
 	const bursts, linesInBurst, updateBytes, longLineBytes = 100, 60, 64 << 10, 256 << 10
 	chatter := strings.Repeat("\x1b[33mwarning\x1b[0m: all is as it was a moment ago\n", linesInBurst)
