@@ -21,7 +21,7 @@ func TestPlainRequestsTakeTheShortCutWithTheirOwnHeads(t *testing.T) {
 		c := l.dial(t)
 		for _, call := range [][2]string{{"a", "1"}, {"a", strings.Repeat("2", 1000)}, {"b", "3"}, {"", ""}, {"a", "4"}} {
 			c.send(post(call[1], "Authorization: "+call[0]))
-			c.expect(http.StatusOK, call[0]+"express "+call[1])
+			c.expect(call[0]+"express "+call[1])
 		}
 	})
 }
@@ -41,11 +41,11 @@ func TestAnyOtherRequestMovesTheConnectionToTheFullServer(t *testing.T) {
 				_, l := start(t, tellWay)
 				c := l.dial(t)
 				c.send(post("before"))
-				c.expect(http.StatusOK, "express before")
+				c.expect("express before")
 				c.send(test.request)
-				c.expect(http.StatusOK, "full "+test.body)
+				c.expect("full "+test.body)
 				c.send(post("after"))
-				c.expect(http.StatusOK, "full after")
+				c.expect("full after")
 			})
 		})
 	}
@@ -62,7 +62,7 @@ func TestABodyIsAwaitedOnlyBriefly(t *testing.T) {
 			c.send(strings.TrimSuffix(post("late"), "te"))
 			time.Sleep(step.delay)
 			c.send("te")
-			c.expect(http.StatusOK, step.way+" late")
+			c.expect(step.way+" late")
 		}
 	})
 }
@@ -82,7 +82,7 @@ func TestSilentConnectionsAreClosed(t *testing.T) {
 		for range 3 {
 			time.Sleep(time.Second)
 			c.send(post("1"))
-			c.expect(http.StatusOK, "express 1")
+			c.expect("express 1")
 		}
 		if took := c.expectClosed(); took > idleTimeout || took < idleTimeout-idleTimeout/100 {
 			t.Errorf("an idle connection lasted %v", took)
@@ -96,7 +96,7 @@ func TestASpareConnectionWaitsForItsFirstRequest(t *testing.T) {
 		c := l.dial(t)
 		time.Sleep(idleTimeout / 2)
 		c.send(post("1"))
-		c.expect(http.StatusOK, "express 1")
+		c.expect("express 1")
 	})
 }
 
@@ -130,10 +130,10 @@ func TestASlowAnswerLosesNothingOfTheNextRequest(t *testing.T) {
 		c := l.dial(t)
 		c.send(post("first"))
 		c.send(post("second"))
-		c.expect(http.StatusOK, "express first")
-		c.expect(http.StatusOK, "express second")
+		c.expect("express first")
+		c.expect("express second")
 		c.send(post("third"))
-		c.expect(http.StatusOK, "express third")
+		c.expect("express third")
 	})
 }
 
@@ -172,10 +172,10 @@ func TestAWriteDeadlineHoldsForItsOwnResponseOnly(t *testing.T) {
 		})
 		c := l.dial(t)
 		c.send(post("bounded"))
-		c.expect(http.StatusOK, "")
+		c.expect("")
 		c.send(post(""))
 		time.Sleep(time.Hour)
-		c.expect(http.StatusOK, "")
+		c.expect("")
 		c.send(post("bounded, and never read"))
 		if first, second, unread := <-outcomes, <-outcomes, <-outcomes; first != nil || second != nil || unread == nil {
 			t.Errorf("the requests' contexts ended with %v, %v and %v; want only the last to", first, second, unread)
@@ -215,7 +215,7 @@ func TestAPanicIsLoggedAndEndsOnlyItsConnection(t *testing.T) {
 		c.send(post("1"))
 		c.expectClosed()
 		other.send(post(""))
-		other.expect(http.StatusOK, "")
+		other.expect("")
 		if !strings.Contains(logged.String(), "out of cheese") {
 			t.Errorf("the log has %q", &logged)
 		}
@@ -239,7 +239,7 @@ func TestShutdownWaitsForRequestsAndNotForIdleConnections(t *testing.T) {
 			done <- time.Since(began)
 		}()
 		took := idle.expectClosed()
-		busy.expect(http.StatusOK, "express 1")
+		busy.expect("express 1")
 		if took += busy.expectClosed(); took != 0 || <-done != time.Second {
 			t.Errorf("connections outlived their requests by %v, or Shutdown did not end with the last", took)
 		}
@@ -274,9 +274,9 @@ func TestConnectionsOutliveTheirListener(t *testing.T) {
 		_ = l.Close()
 		synctest.Wait()
 		c.send(post("1"))
-		c.expect(http.StatusOK, "express 1")
+		c.expect("express 1")
 		c.send("GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n")
-		c.expect(http.StatusOK, "full ")
+		c.expect("full ")
 	})
 }
 

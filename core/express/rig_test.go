@@ -105,12 +105,12 @@ func (c *client) head() *http.Response {
 	return response
 }
 
-func (c *client) expect(status int, body string) {
+func (c *client) expect(body string) {
 	c.t.Helper()
 	response := c.head()
 	defer response.Body.Close()
-	if got, err := io.ReadAll(response.Body); err != nil || response.StatusCode != status || string(got) != body {
-		c.t.Fatalf("got %d %.80q (%v), want %d %.80q", response.StatusCode, got, err, status, body)
+	if got, err := io.ReadAll(response.Body); err != nil || response.StatusCode != http.StatusOK || string(got) != body {
+		c.t.Fatalf("got %d %.80q (%v), want %.80q", response.StatusCode, got, err, body)
 	}
 }
 

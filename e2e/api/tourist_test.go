@@ -69,7 +69,7 @@ func (v *tourist) open(status int, request, body string) reply {
 	sent, err := http.NewRequestWithContext(harness.Context(v.t), method, v.base+target, strings.NewReader(body))
 	harness.Check(v.t, err)
 	sent.Header = v.header
-	answer, err := http.DefaultClient.Do(sent) //nolint:bodyclose // A stream is read until the test ends.
+	answer, err := http.DefaultClient.Do(sent)
 	harness.Check(v.t, err)
 	v.t.Cleanup(func() { _ = answer.Body.Close() })
 
@@ -102,12 +102,11 @@ func (v *tourist) noteSuccess(route, query, body string) {
 	}
 }
 
-func (r reply) check(text string) string {
+func (r reply) check(text string) {
 	r.tourist.t.Helper()
 	if err := r.tourist.validate(r.at, r.mediaType, text); err != nil {
 		r.tourist.t.Errorf("%s answered %.500s\n%v", r.request, text, err)
 	}
-	return text
 }
 
 // whole reads an answer that ends.

@@ -54,9 +54,9 @@ func TestFindingsShowAMiss(t *testing.T) {
 		finding         finding
 		figure, verdict string
 	}{
-		{within("", []float64{3, 200, 150}, 150, "ms"), "150.0 ms", "yes"},
-		{within("", []float64{151}, 150, "ms"), "151.0 ms", "no"},
-		{within("", nil, 150, "ms"), "n/a", "n/a"},
+		{withinMillis("", []float64{3, 200, 150}, 150), "150.0 ms", "yes"},
+		{withinMillis("", []float64{151}, 150), "151.0 ms", "no"},
+		{withinMillis("", nil, 150), "n/a", "n/a"},
 		{growth("", []float64{2}, []float64{20}, "ms"), "10.0x: 2.0 to 20.0 ms", "yes"},
 		{growth("", []float64{2}, []float64{21}, "ms"), "10.5x: 2.0 to 21.0 ms", "no"},
 		{(&surge{mib: 20, peak: []float64{50}, rise: []float64{25}, seconds: []float64{1}}).finding(), "peak 50.0 MiB, 25.0 over idle; returned in 1.0 s", "yes"},

@@ -59,7 +59,7 @@ func run(o options) error {
 	if o.echo, err = sibling("echo"); err != nil {
 		return err
 	}
-	for _, name := range strings.Split(o.tables, ",") {
+	for name := range strings.SplitSeq(o.tables, ",") {
 		table, known := tables[name]
 		if !known {
 			return fmt.Errorf("there is no table %q; -tables takes %s", name, allTables)

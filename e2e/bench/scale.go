@@ -14,11 +14,11 @@ type finding struct {
 	met                bool
 }
 
-// within judges the median of some figures. With none it is unknown.
-func within(name string, figures []float64, limit float64, unit string) finding {
-	f := finding{name: name, figure: unknown, goal: fmt.Sprintf("at most %g %s", limit, unit)}
+// withinMillis judges the median of some figures. With none it is unknown.
+func withinMillis(name string, figures []float64, limit float64) finding {
+	f := finding{name: name, figure: unknown, goal: fmt.Sprintf("at most %g ms", limit)}
 	if len(figures) > 0 {
-		f.figure, f.met = fmt.Sprintf("%.1f %s", median(figures), unit), median(figures) <= limit
+		f.figure, f.met = fmt.Sprintf("%.1f ms", median(figures)), median(figures) <= limit
 	}
 	return f
 }

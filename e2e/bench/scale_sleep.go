@@ -36,9 +36,9 @@ func measureSleep(ctx context.Context, o options) error {
 		}
 	}
 	return reportFindings(os.Stdout, "Servers asleep: medians", rounds, []finding{
-		within("launch to a complete list, 100 servers of 50 tools", hundred.launch, 150, "ms"),
-		within("added to the first wake after a launch", hundred.firstWake, 10, "ms"),
-		within("added to a later wake", hundred.laterWake, 10, "ms"),
+		withinMillis("launch to a complete list, 100 servers of 50 tools", hundred.launch, 150),
+		withinMillis("added to the first wake after a launch", hundred.firstWake, 10),
+		withinMillis("added to a later wake", hundred.laterWake, 10),
 		growth("100 to 1,000 servers: launch to a complete list", hundred.launch, thousand.launch, "ms"),
 		growth("100 to 1,000 servers: resident after it", hundred.resident, thousand.resident, "MiB"),
 		growth("100 to 1,000 servers: added to a later wake", hundred.laterWake, thousand.laterWake, "ms"),

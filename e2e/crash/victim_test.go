@@ -80,7 +80,7 @@ func startVictim(t *testing.T, h *harness.Home, doom moment, stdin string, args 
 }
 
 func (v *victim) watch(calls trap) {
-	defer unix.Close(int(calls))
+	defer func() { _ = unix.Close(int(calls)) }()
 	for !v.hasExited() {
 		if call, ok := calls.next(); ok {
 			v.judge(calls, call)

@@ -174,9 +174,13 @@ func (u user) useConfig() {
 	u.mustFail("start", "off")
 
 	before := u.read("patchbay/config.json")
+	_, rest, found := strings.Cut(before, "/* These")
+	if !found {
+		u.t.Fatalf("the config has lost a comment:\n%s", before)
+	}
 	u.Run("disable", "notes")
 	u.Run("enable", "notes")
-	wantIn(u.t, "the config", u.read("patchbay/config.json"), configComment, `"$schema"`, before[strings.Index(before, "/* These"):])
+	wantIn(u.t, "the config", u.read("patchbay/config.json"), configComment, `"$schema"`, "/* These"+rest)
 
 	u.Run("remove", "bundled")
 	if left := filesIn(u.t, u.path("patchbay/bundles")); len(left) > 0 {
