@@ -15,6 +15,8 @@ import (
 const (
 	draftPrefix = ".patchbay-"
 	draftSuffix = ".tmp"
+	// These describe what rand.Text returns.
+	minRandomText, randomAlphabet = 26, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 	// draftLifetime is for a draft whose writer's id has passed to another process.
 	draftLifetime = time.Hour
 )
@@ -31,17 +33,28 @@ func RemoveDrafts(folder string) {
 	defer dir.Close()
 	names, _ := dir.Readdirnames(0) // Here and below, the next write tries again.
 	for _, name := range names {
-		if strings.HasPrefix(name, draftPrefix) && strings.HasSuffix(name, draftSuffix) && isAbandoned(folder, name) {
+		if writer, isDraft := draftWriter(name); isDraft && isAbandoned(filepath.Join(folder, name), writer) {
 			_ = os.Remove(filepath.Join(folder, name))
 		}
 	}
 }
 
-func isAbandoned(folder, draft string) bool {
-	writer, _, _ := strings.Cut(strings.TrimPrefix(draft, draftPrefix), "-")
-	if pid, err := strconv.Atoi(writer); err == nil && hasEnded(pid) {
+// draftWriter takes only what draftName could have made, since the folder may be the person's own.
+func draftWriter(name string) (pid int, isDraft bool) {
+	name, hasPrefix := strings.CutPrefix(name, draftPrefix)
+	name, hasSuffix := strings.CutSuffix(name, draftSuffix)
+	if !hasPrefix || !hasSuffix {
+		return 0, false
+	}
+	writer, random, _ := strings.Cut(name, "-")
+	pid, err := strconv.Atoi(writer)
+	return pid, err == nil && len(random) >= minRandomText && strings.Trim(random, randomAlphabet) == ""
+}
+
+func isAbandoned(draft string, writer int) bool {
+	if hasEnded(writer) {
 		return true
 	}
-	info, err := os.Lstat(filepath.Join(folder, draft))
+	info, err := os.Lstat(draft)
 	return err == nil && time.Since(info.ModTime()) > draftLifetime
 }

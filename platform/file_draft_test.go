@@ -25,6 +25,9 @@ func TestAWriteRemovesOnlyTheDraftsThatNobodyIsWriting(t *testing.T) {
 		{draftName(os.Getpid()), old, false},
 		{"notes.tmp", old, true},
 		{".patchbay-notes", old, true},
+		{".patchbay-notes.tmp", old, true},
+		{".patchbay-20270105-EXPORT.tmp", 0, true},
+		{".patchbay-20270105-export-of-all-the-calls-of-today.tmp", old, true},
 	}
 	dir := t.TempDir()
 	for _, file := range files {
