@@ -88,6 +88,26 @@ func TestRemovalWaitsUntilEditorsAreDisconnected(t *testing.T) {
 	run(t, h, unpacked+"/uninstall.sh")
 }
 
+func TestRemovalWaitsIfItCannotTellHowEditorsStand(t *testing.T) {
+	h := newUser(t)
+	// The folder's name ends as the program's does.
+	prefix := h.User + "/bin/patchbay"
+	h.Env = append(h.Env, "PREFIX="+prefix)
+	unpacked := unpackTarball(t, h)
+	run(t, h, unpacked+"/install.sh")
+	harness.Check(t, os.WriteFile(string(h.Dir)+"/editors.json", []byte("{"), 0o600))
+
+	refusal := h.Spawn(unpacked + "/uninstall.sh")
+	if refusal.Wait() != 1 || !strings.Contains(refusal.Output(), "editors.json is damaged") {
+		t.Fatalf("it said:\n%s", refusal.Output())
+	}
+	run(t, h, prefix+"/bin/patchbay", "version")
+	run(t, h, unpacked+"/uninstall.sh", "--force")
+	if _, err := os.Stat(prefix); err == nil {
+		t.Errorf("%s is left", prefix)
+	}
+}
+
 func TestTheInstallerRefusesAFolderThatAMenuCannotName(t *testing.T) {
 	h := newUser(t)
 	unpacked, parent := unpackTarball(t, h), t.TempDir()

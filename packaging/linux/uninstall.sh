@@ -20,14 +20,19 @@ if [ ! -e "$list" ]; then
 fi
 [ -e "$list" ] || fail "Nothing to remove: there is no $list. If you installed with PREFIX, set it again."
 made=$(LC_ALL=C sort -r "$list")
-program=$(grep '/bin/patchbay$' "$list" || true)
+# A folder on the way may end so too, but is listed first.
+program=$(grep '/bin/patchbay$' "$list" | tail -n 1)
 
 if [ -x "$program" ]; then
   # Only the program can give an editor its servers back.
-  if [ $# = 0 ] && "$program" editors --json | grep -Eq '"state": *"(connected|stale|edited)"'; then
-    "$program" editors >&2
-    fail "" "Nothing was removed, as editors still go through Patchbay. Run \`patchbay disconnect EDITOR\` for each," \
-      "or give --force to leave their entries as they are."
+  if [ $# = 0 ]; then
+    editors=$("$program" editors --json) ||
+      fail "" "Nothing was removed, as editors may still go through Patchbay. Mend that, or give --force."
+    if printf '%s\n' "$editors" | grep -Eq '"state": *"(connected|stale|edited)"'; then
+      "$program" editors >&2
+      fail "" "Nothing was removed, as editors still go through Patchbay. Run \`patchbay disconnect EDITOR\` for each," \
+        "or give --force to leave their entries as they are."
+    fi
   fi
   "$program" quit 2>/dev/null || true # It need not be running.
   for entry in "${XDG_CONFIG_HOME:-$HOME/.config}"/autostart/*.desktop; do
