@@ -98,6 +98,7 @@ func (in *instance) haltLocked(reason api.Reason) {
 	in.stops++
 	if in.run != nil {
 		in.log.note("Stopped (%s).", reason)
+		in.run.unwanted.Store(reason == api.WhenIdle && !in.isShared())
 	}
 	in.endRunLocked(upstream.ErrClosed)
 	in.life.stop(reason, time.Now())

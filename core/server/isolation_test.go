@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -213,4 +214,30 @@ func TestTheEmptyFolderIsNotListedAsAResource(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+func TestARestartFailsIfTheServerIsStoppedButNotIfAnEditorLeaves(t *testing.T) {
+	for name, test := range map[string]struct {
+		meanwhile func(*rig)
+		want      error
+	}{
+		"an editor leaves": {func(r *rig) { r.set.Expel(func(client, _ string) bool { return client != "ada" }) }, nil},
+		"it is stopped":    {func(r *rig) { _ = r.set.Get("a").Stop(r.t.Context()) }, upstream.ErrClosed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := new(moods)
+			play(t, m.script(), func(t *testing.T, r *rig) {
+				r.configure(perClient)
+				r.use("ada", "bob")
+				m.set(func() { m.slowStart = time.Second })
+				outcome := make(chan error)
+				go func() { outcome <- r.set.Get("a").Restart(t.Context()) }()
+				synctest.Wait()
+				test.meanwhile(r)
+				if err := <-outcome; !errors.Is(err, test.want) {
+					t.Errorf("got %v, want %v", err, test.want)
+				}
+			})
+		})
+	}
 }

@@ -34,6 +34,8 @@ type run struct {
 	lister               lister
 	// resources are those of a tenant's instance, which stay out of the catalog.
 	resources atomic.Pointer[List]
+	// unwanted marks a run that was stopped since its tenant has no more use for it.
+	unwanted atomic.Bool
 
 	ctx    context.Context // ends, with the cause, when the instance drops the run
 	cancel context.CancelCauseFunc

@@ -162,7 +162,9 @@ func (s *Server) startNow(ctx context.Context, why occasion, afresh bool) error 
 	}
 	runs, err := s.startAll(why, afresh)
 	for _, r := range runs {
-		err = cmp.Or(err, r.await(ctx))
+		if outcome := r.await(ctx); !r.unwanted.Load() {
+			err = cmp.Or(err, outcome)
+		}
 	}
 	return err
 }
