@@ -21,7 +21,7 @@ func TestPlainRequestsTakeTheShortCutWithTheirOwnHeads(t *testing.T) {
 		c := l.dial(t)
 		for _, call := range [][2]string{{"a", "1"}, {"a", strings.Repeat("2", 1000)}, {"b", "3"}, {"", ""}, {"a", "4"}} {
 			c.send(post(call[1], "Authorization: "+call[0]))
-			c.expect(call[0]+"express "+call[1])
+			c.expect(call[0] + "express " + call[1])
 		}
 	})
 }
@@ -43,7 +43,7 @@ func TestAnyOtherRequestMovesTheConnectionToTheFullServer(t *testing.T) {
 				c.send(post("before"))
 				c.expect("express before")
 				c.send(test.request)
-				c.expect("full "+test.body)
+				c.expect("full " + test.body)
 				c.send(post("after"))
 				c.expect("full after")
 			})
@@ -62,7 +62,7 @@ func TestABodyIsAwaitedOnlyBriefly(t *testing.T) {
 			c.send(strings.TrimSuffix(post("late"), "te"))
 			time.Sleep(step.delay)
 			c.send("te")
-			c.expect(step.way+" late")
+			c.expect(step.way + " late")
 		}
 	})
 }
