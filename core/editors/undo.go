@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"patchbay/core/editors/inplace"
 )
@@ -61,8 +62,8 @@ func (j job) undoByEdits(ctx context.Context, path string, now content) (undone,
 	if err := j.putBack(ctx, record, file, &u); err != nil {
 		return u, err
 	}
-	if rest := string(bytes.TrimSpace(u.data)); recorded && record.Baseline == "" && u.removed &&
-		(rest == "{}" || rest == string(bytes.TrimSpace([]byte(j.editor.blank)))) {
+	if rest := bytes.TrimSpace(u.data); recorded && record.Baseline == "" && u.removed &&
+		(string(rest) == "{}" || string(rest) == strings.TrimSpace(j.editor.blank)) {
 		u.content = content{}
 	}
 	return u, nil
