@@ -27,6 +27,7 @@ func BenchmarkIdle(b *testing.B) {
 		return tray.items()[0].label == "11 servers · 1 running" && tray.await("server-010 — Sleeping ·").checked
 	})
 	process := fmt.Sprint("/proc/", tray.pid)
+	time.Sleep(5 * time.Second) // The end of work includes giving its memory back.
 
 	ticks, wakes := cpuTicks(b, process), wakeUps(b, process)
 	for b.Loop() {
