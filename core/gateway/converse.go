@@ -51,8 +51,10 @@ func (x *exchange) collect(f *flight, requests wire.Value) (responses wire.Value
 		responses = f.request.Params.Get("inputResponses")
 	}
 	count := 0
-	for range requests.Members() {
-		count++
+	for _, request := range requests.Members() {
+		if count++; request.Get("method").Text() == "" {
+			return nil, &upstream.MalformedError{Cause: "one of its inputRequests has no method"}
+		}
 	}
 	if count > upstream.MaxCalls {
 		return nil, wire.Errorf(wire.CodeLimit, "The server asked more than 1,024 things at once.")

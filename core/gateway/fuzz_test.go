@@ -120,6 +120,8 @@ func FuzzWhatAServerSays(f *testing.F) {
 		for _, output := range []string{
 			`{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"resource_link","uri":"doc://one"}],"structuredContent":[1]}}`,
 			`{"jsonrpc":"2.0","id":ID,"result":{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"roots/list"}}}}`,
+			`{"jsonrpc":"2.0","id":ID,"result":{"resultType":"input_required","inputRequests":{"q":{}}}}`,
+			`{"jsonrpc":"2.0","id":"q","method":""}` + "\n" + `{"jsonrpc":"2.0","method":"\x"}`,
 			`{"jsonrpc":"2.0","id":ID,"result":{"resultType":"task","task":{"taskId":"1","status":"working"},"taskId":"1"}}`,
 			`{"jsonrpc":"2.0","id":ID,"error":{"code":-32042,"message":"","data":{"elicitations":[{"mode":"url"}]}}}`,
 			`{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"","requestedSchema":{}}}` + "\n" +

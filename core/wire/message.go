@@ -95,6 +95,7 @@ func parse(data []byte, strict bool) (Message, error) {
 		return Message{}, Refusal(err)
 	}
 	m := &s.message
+	m.Method = m.method.Text()
 	if fault := m.fault(strict); fault != "" {
 		if !m.ID.isID() || m.ambiguous == "id" {
 			m.ID = nil
@@ -102,7 +103,7 @@ func parse(data []byte, strict bool) (Message, error) {
 		return Message{ID: m.ID}, Errorf(mcp.INVALID_REQUEST, "invalid JSON-RPC message: %s", fault)
 	}
 	flatten(raw)
-	m.Raw, m.Method = raw, m.method.Text()
+	m.Raw = raw
 	return *m, nil
 }
 
@@ -169,8 +170,8 @@ func (m *Message) fault(strict bool) string {
 		return `expected an object with "jsonrpc": "2.0"`
 	case m.method == nil:
 		return m.responseFault()
-	case !m.method.IsString():
-		return "method must be a string"
+	case m.Method == "":
+		return "method must be a string, and not empty"
 	case m.ID != nil && !m.ID.isID():
 		return "id must be a string or a number"
 	case m.Result != nil || m.Error != nil:
