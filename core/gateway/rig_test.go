@@ -135,6 +135,7 @@ type editor struct {
 
 func (r *rig) connect(client, path string, revision wire.Revision, capabilities string) *editor {
 	r.t.Helper()
+	synctest.Wait() // A change that is still to be announced would reach the new session too.
 	e := &editor{rig: r, client: client, path: path, revision: revision, capabilities: capabilities}
 	if revision.Stateless() {
 		e.greeting = e.request(wire.Discover, `{}`).result()
