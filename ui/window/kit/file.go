@@ -2,14 +2,14 @@ package kit
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/dialog"
+
+	"patchbay/platform"
 )
 
 // PathRequest says what a file is chosen for.
@@ -22,20 +22,21 @@ type PathRequest struct {
 func (e *Env) OpenFile(chosen func(path string)) { e.AskPath(PathRequest{}, chosen) }
 
 // SaveFile lets the person name a file, fills it in the background, and reports
-// a failure. Progress may be nil.
+// a failure, which leaves no part of a file. Progress may be nil.
 func (e *Env) SaveFile(name string, progress Progress, write func(context.Context, io.Writer) error) {
 	e.AskPath(PathRequest{SaveAs: name}, func(path string) {
 		Do(e.Tasks, progress, func(ctx context.Context) error {
-			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-			if err == nil {
-				err = errors.Join(write(ctx, file), file.Close())
-			}
-			if err != nil {
-				return fmt.Errorf("cannot save %s: %w", filepath.Base(path), err)
-			}
-			return nil
+			removePlaceholder(path)
+			return platform.StreamToFile(path, func(w io.Writer) error { return write(ctx, w) })
 		}, e.Report)
 	})
+}
+
+// removePlaceholder takes away the empty file that Fyne's dialog makes, which anyone may read.
+func removePlaceholder(path string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		_ = os.Remove(path) // Saving reports what is wrong with the place.
+	}
 }
 
 // pickedFile is what Fyne's dialogs return: a file that they have already opened.
