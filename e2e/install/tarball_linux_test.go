@@ -79,9 +79,15 @@ func TestRemovalWaitsUntilEditorsAreDisconnected(t *testing.T) {
 	h.Start("serve")
 	h.Run("connect", "cursor", "--yes")
 
-	refusal := h.Spawn(unpacked + "/uninstall.sh")
-	if refusal.Wait() != 1 || !strings.Contains(refusal.Output(), "patchbay disconnect") {
-		t.Errorf("it said:\n%s", refusal.Output())
+	file := h.User + "/.cursor/mcp.json"
+	connected, err := os.ReadFile(file)
+	harness.Check(t, err)
+	for _, text := range []string{string(connected) + "}", string(connected)} {
+		harness.Check(t, os.WriteFile(file, []byte(text), 0o600))
+		refusal := h.Spawn(unpacked + "/uninstall.sh")
+		if refusal.Wait() != 1 || !strings.Contains(refusal.Output(), "patchbay disconnect") {
+			t.Fatalf("with the editor's file\n%s\nit said:\n%s", text, refusal.Output())
+		}
 	}
 	doMainJob(t, h)
 	h.Run("disconnect", "cursor", "--yes")

@@ -28,9 +28,10 @@ if [ -x "$program" ]; then
   if [ $# = 0 ]; then
     editors=$("$program" editors --json) ||
       fail "" "Nothing was removed, as editors may still go through Patchbay. Mend that, or give --force."
-    if printf '%s\n' "$editors" | grep -Eq '"state": *"(connected|stale|edited)"'; then
+    # The time of connecting stands until a disconnect, also while the editor's file cannot be read.
+    if printf '%s\n' "$editors" | grep -Eq '"state": *"(connected|stale|edited)"|"connectedAt":'; then
       "$program" editors >&2
-      fail "" "Nothing was removed, as editors still go through Patchbay. Run \`patchbay disconnect EDITOR\` for each," \
+      fail "" "Nothing was removed, as editors are still connected. Run \`patchbay disconnect EDITOR\` for each," \
         "or give --force to leave their entries as they are."
     fi
   fi
