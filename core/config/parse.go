@@ -82,6 +82,9 @@ func (r *fileReader) read(root jsonc.Node) {
 	if version := root.Get("version"); isSet(version) {
 		r.version(version)
 	}
+	if !r.checkCrowding(root) {
+		return
+	}
 	for member := range r.settings(root) {
 		r.key(member)
 	}

@@ -11,7 +11,10 @@ import (
 	"patchbay/core/textfile"
 )
 
-const disabledKey = "disabled"
+const (
+	disabledKey = "disabled"
+	toolsKey    = "tools"
+)
 
 // serverReader reads one entry of mcpServers.
 type serverReader struct {
@@ -53,7 +56,7 @@ var serverKeys = map[string]func(*serverReader, jsonc.Member){
 	disabledKey:   func(r *serverReader, m jsonc.Member) { r.server.Disabled = r.boolean(m) },
 	"description": func(r *serverReader, m jsonc.Member) { r.server.Description = r.text(m) },
 	"start":       (*serverReader).start,
-	"tools":       (*serverReader).tools,
+	toolsKey:      (*serverReader).tools,
 
 	IncludeToolsKey: (*serverReader).includeTools,
 	ExcludeToolsKey: (*serverReader).excludeTools,

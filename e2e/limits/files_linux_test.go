@@ -4,12 +4,15 @@ package limits_test
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,11 +23,13 @@ const (
 	configLimit     = 16 * mib
 	editorFileLimit = 256 * mib
 	serverLimit     = 1000
+	valueLimit      = 200_000
 	// vast is the size of a sparse file that could not be read under any cap, or in any patience.
 	vast = 1 << 40
 
-	claudeHead = `{"mcpServers": {"theirs": {"command": "their-server"}}, "history": "`
-	claudeTail = "\"}\n"
+	serversHead = `"mcpServers": {`
+	claudeHead  = `{"mcpServers": {"theirs": {"command": "their-server"}}, "history": "`
+	claudeTail  = "\"}\n"
 )
 
 func (u *user) claudeFile() string { return filepath.Join(u.User, ".claude.json") }
@@ -76,9 +81,33 @@ func crowd(servers, tools int) string {
 	return strings.ReplaceAll(entries(servers), `{"command"`, `{"tools": [`+strings.Join(declared, ",")+`], "command"`)
 }
 
+// withValues grows a config by a server whose settings hold numbered items.
+func withValues(settings, item string) func(config string, past int) string {
+	return func(config string, past int) string {
+		template := strings.Replace(config, serversHead, serversHead+`"crowded": {"command": "x", `+settings[1:]+",", 1)
+		items := make([]string, valueLimit+past-valuesIn(strings.Replace(template, "%s", "", 1)))
+		for i := range items {
+			items[i] = fmt.Sprintf(item, i)
+		}
+		return strings.Replace(template, "%s", strings.Join(items, ","), 1)
+	}
+}
+
+// valuesIn counts members and elements, at any depth.
+func valuesIn(text string) (count int) {
+	var members map[string]json.RawMessage
+	var values []json.RawMessage
+	if json.Unmarshal([]byte(text), &values) != nil && json.Unmarshal([]byte(text), &members) == nil {
+		values = slices.Collect(maps.Values(members))
+	}
+	for _, value := range values {
+		count += 1 + valuesIn(string(value))
+	}
+	return count
+}
+
 func TestTheConfigFile(t *testing.T) {
-	const servers = `"mcpServers": {`
-	largeConfig := refusal{"limit of 16 MiB", "Remove"}
+	largeConfig, crowdedConfig := refusal{"limit of 16 MiB", "Remove"}, refusal{"limit of 200,000", "Remove"}
 	for name, c := range map[string]struct {
 		// grow takes a config to the limit, and so much past it.
 		grow func(config string, past int) string
@@ -87,14 +116,16 @@ func TestTheConfigFile(t *testing.T) {
 		full bool
 	}{
 		"size": {want: largeConfig, full: true, grow: func(config string, past int) string {
-			grown := strings.Replace(config, servers, servers+crowd(100, 1150)+",", 1)
+			grown := strings.Replace(config, serversHead, serversHead+crowd(100, 1150)+",", 1)
 			return grown + "//" + strings.Repeat("x", configLimit+past-len(grown)-len("//"))
 		}},
 		"servers": {want: refusal{"limit of 1,000", "Remove"}, full: true, grow: func(config string, past int) string {
-			return strings.Replace(config, servers, servers+entries(serverLimit-1+past)+",", 1)
+			return strings.Replace(config, serversHead, serversHead+entries(serverLimit-1+past)+",", 1)
 		}},
+		"variables": {want: crowdedConfig, full: true, grow: withValues(`{"env": {%s}}`, `"V%d": "value"`)},
+		"rules":     {want: crowdedConfig, full: true, grow: withValues(`{"policy": {"deny": [%s]}}`, `"tool_%d*"`)},
 		"depth": {want: refusal{"1,000 levels", "Flatten"}, grow: func(config string, past int) string {
-			return strings.Replace(config, servers, servers+`"deep": {"command": "x", "extra": `+nested(depthLimit-3+past)+"},", 1)
+			return strings.Replace(config, serversHead, serversHead+`"deep": {"command": "x", "extra": `+nested(depthLimit-3+past)+"},", 1)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
