@@ -161,11 +161,16 @@ func (u *user) overBridge(server string) *bridge {
 			_, _ = io.Copy(stdin, io.MultiReader(message, strings.NewReader("\n")))
 			<-turn
 		}()
-		line, err := lines.Next()
-		if err != nil {
-			return wire.Message{}, errors.Join(err, b.cmd.Wait(), fmt.Errorf("%.2000s", &b.stderr))
+		// The tools may be announced at any time: they are still being learned when the editor connects.
+		for {
+			line, err := lines.Next()
+			if err != nil {
+				return wire.Message{}, errors.Join(err, b.cmd.Wait(), fmt.Errorf("%.2000s", &b.stderr))
+			}
+			if next, err := wire.ParseServer(line); err != nil || next.Method != mcp.MethodNotificationToolsListChanged {
+				return next, err
+			}
 		}
-		return wire.ParseServer(line)
 	}}
 	b.send(strings.NewReader(hello + "\n" + initialized))
 	return b
