@@ -29,3 +29,24 @@ func TestStatsFollowAServersLife(t *testing.T) {
 	_, err = r.Activity(r.ctx, api.CallFilter{Limit: api.MaxCalls + 1})
 	wantRefusal(t, err, http.StatusBadRequest, "up to 1000")
 }
+
+func TestARemovedServersFiguresGoWithIt(t *testing.T) {
+	r := start(t)
+	wantCalls := func(name string, want int) {
+		t.Helper()
+		stats, err := r.Stats(r.ctx, name)
+		if err != nil || stats.Calls != int64(want) || len(stats.Latencies) != want {
+			t.Errorf("%s has %+v (%v), want %d calls", name, stats, err, want)
+		}
+	}
+	for _, name := range []string{"stays", "goes"} {
+		r.add(name, nil)
+		_, err := r.Call(r.ctx, name, "echo", nil)
+		r.check(err)
+		wantCalls(name, 1)
+	}
+	r.check(r.Remove(r.ctx, "goes"))
+	r.add("goes", nil)
+	wantCalls("goes", 0)
+	wantCalls("stays", 1)
+}

@@ -52,8 +52,10 @@ func (l *launcher) close() {
 // applyServers readies all that hears of a start before any can begin.
 func (d *Daemon) applyServers(cfg *config.Config) {
 	d.launcher.malware.Apply(cfg)
-	d.metrics.Keep(cfg.Entries())
-	d.servers.Apply(cfg.Entries())
+	entries := cfg.Entries()
+	d.metrics.Keep(entries)
+	d.activity.Keep(entries)
+	d.servers.Apply(entries)
 }
 
 // wake is for when the machine has slept.

@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"patchbay/core/api"
+	"patchbay/core/config"
 	"patchbay/core/redact"
 	"patchbay/core/store"
 )
@@ -44,6 +45,7 @@ func open(tb testing.TB, settings api.ActivitySettings) *rig {
 		must(tb, db.Close())
 	})
 	r.Apply(settings)
+	r.Keep([]config.Server{{Name: "files"}, {Name: "a"}, {Name: "b"}, {Name: "g"}})
 	return r
 }
 
@@ -225,6 +227,23 @@ func TestAGroupsCallCountsForItsMemberToo(t *testing.T) {
 	r.Record(&api.Call{Server: "g", Member: "a", Outcome: api.CallOK}, nil, nil)
 	r.Record(&api.Call{Server: "g", Member: "b", Outcome: api.CallTimeout}, nil, nil)
 	equal(t, "counts", []int64{r.Stats("g").Calls, r.Stats("a").Calls, r.Stats("a").Errors, r.Stats("b").Errors}, []int64{2, 1, 0, 1})
+}
+
+func TestACallThatOutlivesItsServerIsRecordedButNotCounted(t *testing.T) {
+	r := open(t, plain)
+	r.Keep(nil)
+	r.call("late", "", "")
+	equal(t, "recorded", tools(r.page()), []string{"late"})
+	r.Keep([]config.Server{{Name: "files"}})
+	equal(t, "counted", r.Stats("files").Calls, 0)
+}
+
+func TestStatsStartAfreshAfterAClear(t *testing.T) {
+	r := open(t, plain)
+	r.call("before", "", "")
+	must(t, errors.Join(r.Flush(), r.Clear()))
+	r.call("after", "", "")
+	equal(t, "counted", r.Stats("files").Calls, 1)
 }
 
 func TestExportsKeepTextAsText(t *testing.T) {

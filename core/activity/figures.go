@@ -4,11 +4,13 @@ import (
 	"sync"
 
 	"patchbay/core/api"
+	"patchbay/core/config"
 )
 
 // figures counts each server's calls.
 type figures struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// servers has a key for each one to count for, and a tally from its first call on.
 	servers map[string]*tally
 }
 
@@ -22,9 +24,6 @@ type tally struct {
 func (f *figures) count(calls []api.CallDetail) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.servers == nil {
-		f.servers = map[string]*tally{}
-	}
 	for i := range calls {
 		call := &calls[i]
 		if call.Outcome == api.CallInputRequired {
@@ -37,7 +36,10 @@ func (f *figures) count(calls []api.CallDetail) {
 }
 
 func (f *figures) countLocked(server string, call *api.CallDetail) {
-	t := f.servers[server]
+	t, kept := f.servers[server]
+	if !kept {
+		return
+	}
 	if t == nil {
 		t = new(tally)
 		f.servers[server] = t
@@ -52,7 +54,21 @@ func (f *figures) countLocked(server string, call *api.CallDetail) {
 func (f *figures) reset() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.servers = nil
+	for server := range f.servers {
+		f.servers[server] = nil
+	}
+}
+
+// Keep names the servers to have Stats for, and forgets those of all others. Their calls stay in the record.
+func (l *Log) Keep(servers []config.Server) {
+	l.figures.mu.Lock()
+	defer l.figures.mu.Unlock()
+	next := make(map[string]*tally, len(servers))
+	for i := range servers {
+		name := servers[i].Name
+		next[name] = l.figures.servers[name]
+	}
+	l.figures.servers = next
 }
 
 // Stats returns what the calls of a server say of it.

@@ -3,7 +3,7 @@ package api
 import "time"
 
 // Stats are the figures of one server. Its calls are counted from the start of
-// Patchbay, or from when the record was last cleared.
+// Patchbay, or from when it was added or the record was last cleared.
 type Stats struct {
 	Calls int64 `json:"calls"`
 	// Errors counts the calls that failed, in the server or on the way to it.

@@ -13,6 +13,7 @@ import (
 
 	"patchbay/core/activity"
 	"patchbay/core/api"
+	"patchbay/core/config"
 	"patchbay/core/redact"
 	"patchbay/core/store"
 	"patchbay/core/wire"
@@ -35,6 +36,7 @@ func (r *rig) record() *record {
 		log.Close()
 		_ = db.Close()
 	})
+	log.Keep([]config.Server{{Name: "a"}})
 	r.gateway.RecordIn(log)
 	return &record{Log: log, t: r.t}
 }
