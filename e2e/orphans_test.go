@@ -22,11 +22,16 @@ type standInEntry struct {
 // standInHome has one server, named "it".
 func standInHome(t *testing.T, entry standInEntry) *harness.Home {
 	t.Helper()
-	text, err := json.Marshal(entry)
-	harness.Check(t, err)
 	h := harness.NewHome(t, harness.Config{})
-	h.WriteConfigText(`{"listen": "127.0.0.1:0", "mcpServers": {"it": ` + string(text) + `}}`)
+	entry.writeTo(t, h)
 	return h
+}
+
+func (e standInEntry) writeTo(t *testing.T, h *harness.Home) {
+	t.Helper()
+	text, err := json.Marshal(e)
+	harness.Check(t, err)
+	h.WriteConfigText(`{"listen": "127.0.0.1:0", "mcpServers": {"it": ` + string(text) + `}}`)
 }
 
 // family is a gateway with a server that ignores the end of its input and SIGTERM.
@@ -40,9 +45,10 @@ type family struct {
 // in a session of its own and both kinds of browser.
 func startFamily(t *testing.T, keepDetached bool) family {
 	t.Helper()
-	cast := standin.NewCast(t)
+	// In this order, the stand-ins that are spared have ended before the home waits for its processes.
+	h, cast := harness.NewHome(t, harness.Config{}), standin.NewCast(t)
 	program, args := cast.Command(standin.Stubborn, standin.Child, standin.Detached, standin.Browser, standin.Driven)
-	h := standInHome(t, standInEntry{harness.Server{Command: program, Args: args, Start: "always"}, keepDetached})
+	standInEntry{harness.Server{Command: program, Args: args, Start: "always"}, keepDetached}.writeTo(t, h)
 	f := family{Home: h, cast: cast, gateway: h.Start("serve")}
 	h.Run("start", "it")
 	f.awaitWhole()

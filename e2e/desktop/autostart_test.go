@@ -43,10 +43,7 @@ func TestLoginStartsPatchbayInItsHomeAndWaitsForALatePanel(t *testing.T) {
 	t.Cleanup(func() { _ = d.API.Quit(context.Background()) })
 	d.awaitGateway()
 	d.startPanel()
-	tray := d.awaitIcon()
-	d.grandchildren = append(d.grandchildren, tray.pid)
-
-	tray.click("Settings…")
+	d.awaitIcon().click("Settings…")
 	window.awaitOpenings("--pane=settings")
 }
 

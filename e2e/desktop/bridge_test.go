@@ -2,24 +2,19 @@
 
 package desktop
 
-import (
-	"testing"
-
-	"patchbay/e2e/harness"
-)
+import "testing"
 
 func TestABridgeStartsPatchbayWithItsTray(t *testing.T) {
 	d := newDesktop(t, nil)
+	window := d.useStandInWindow()
+	d.launchedBefore()
 
 	// As editors do, this one keeps the desktop's variables from its servers.
-	const editor = `env -i HOME="$HOME" PATH="$PATH" PATCHBAY_HOME="$PATCHBAY_HOME" PATCHBAY_SECRETS=file PATCHBAY_OSV=off "$0" stdio; exit $?`
-	d.run("sh", "-c", editor, harness.Binary(t))
+	const editor = `env -i HOME="$HOME" PATH="$PATH" PATCHBAY_HOME="$PATCHBAY_HOME" PATCHBAY_SECRETS=file PATCHBAY_OSV=off PATCHBAY_REGISTRY=off "$0" stdio; exit $?`
+	d.run("sh", "-c", editor, window.program)
 	defer d.Run("quit")
-	harness.WaitFor(t, "the icon", func() bool {
-		var icons []string
-		return d.watcherProperty("RegisteredStatusNotifierItems").Store(&icons) == nil && len(icons) == 1
-	})
-	if ids := d.windows(); len(ids) > 0 {
-		t.Errorf("the start opened the windows %q", ids)
-	}
+
+	// A window that the start had opened would be noted before this one.
+	d.awaitIcon().click("Settings…")
+	window.awaitOpenings("--pane=settings")
 }

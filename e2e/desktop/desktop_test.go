@@ -38,8 +38,6 @@ type desktop struct {
 	runtimeDir string
 	bus        *dbus.Conn
 	busDaemon  *harness.Process
-	// grandchildren end with the display or the bus, and may write to the home as they go.
-	grandchildren []int
 }
 
 // newBareDesktop has no display, and names a bus that is not there, so that the
@@ -53,11 +51,6 @@ func newBareDesktop(t testing.TB, servers harness.Servers) *desktop {
 	t.Cleanup(func() { harness.Check(t, os.RemoveAll(runtimeDir)) })
 	d := &desktop{Home: harness.NewHome(t, harness.Config{Servers: servers}), t: t, runtimeDir: runtimeDir}
 	d.Env = append(d.Env, "XDG_RUNTIME_DIR="+runtimeDir, "DBUS_SESSION_BUS_ADDRESS=unix:path="+d.busSocket(), "NO_AT_BRIDGE=1")
-	t.Cleanup(func() {
-		for _, pid := range d.grandchildren {
-			d.awaitExit("a part of the desktop", pid)
-		}
-	})
 	return d
 }
 
@@ -96,9 +89,6 @@ func (d *desktop) startPanel() {
 		var hosted bool
 		return d.watcherProperty("IsStatusNotifierHostRegistered").Store(&hosted) == nil && hosted
 	})
-	var settingsDaemon int
-	harness.Check(d.t, d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, "org.xfce.Xfconf").Store(&settingsDaemon))
-	d.grandchildren = append(d.grandchildren, settingsDaemon)
 }
 
 func (d *desktop) watcherProperty(name string) *dbus.Call {
@@ -141,7 +131,6 @@ func (d *desktop) awaitWindow() (id string, pid int) {
 	})
 	pid, err := strconv.Atoi(d.run("xdotool", "getwindowpid", id))
 	harness.Check(d.t, err)
-	d.grandchildren = append(d.grandchildren, pid)
 	return id, pid
 }
 

@@ -42,6 +42,7 @@ type Home struct {
 func NewHome(t testing.TB, config Config) *Home {
 	t.Helper()
 	user := t.TempDir()
+	t.Cleanup(func() { awaitStragglers(t, user) }) // It comes after every other, and before the folder is removed.
 	dir := home.Dir(filepath.Join(user, "patchbay"))
 	Check(t, dir.Create())
 	h := &Home{User: user, Dir: dir, API: client.New(dir), t: t, Env: []string{
